@@ -1,0 +1,1 @@
+"""Measures Hopsolve beside its peers. Run `python -m benchmarks --help`."""

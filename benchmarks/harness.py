@@ -1,0 +1,122 @@
+"""Instances, gaps, tables, and running peers on every core."""
+
+import csv
+import multiprocessing
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean
+from time import perf_counter
+from typing import NamedTuple
+
+import hopsolve
+from hopsolve.machine import available_cores
+from hopsolve_api import Client
+
+COMMAND = [sys.executable, "-m", "hopsolve"]
+
+
+class Instance(NamedTuple):
+    name: str
+    problem: hopsolve.Problem
+    best_known: float
+
+    def gap(self, objective):
+        """The distance from the best-known value, in percent."""
+        if objective is None:
+            return float("nan")
+        sign = -1 if self.problem.maximizing else 1
+        return 100 * sign * (objective - self.best_known) / (abs(self.best_known) or 1) + 0.0
+
+
+class Data:
+    def __init__(self, folder: Path):
+        self.folder = folder
+        with (folder / "index.csv").open() as index:
+            self._rows = list(csv.DictReader(index))
+
+    def kind(self, *kinds, prefix=""):
+        return [self._read(row) for row in self._rows if row["kind"] in kinds and row["name"].startswith(prefix)]
+
+    def named(self, *names):
+        return [self._read(row) for name in names for row in self._rows if row["name"] == name]
+
+    def _read(self, row):
+        return Instance(row["name"], hopsolve.read(self.folder / row["file"]), float(row["best_known"]))
+
+
+def solve(problem, time_limit=None, **options):
+    return hopsolve.solve(problem, time_limit=time_limit, **{"baseline": False} | options)
+
+
+def gap(instance, time_limit, seeds=1, **options):
+    return mean(
+        instance.gap(solve(instance.problem, time_limit, seed=seed, **options).objective) for seed in range(seeds)
+    )
+
+
+def ortools_gap(instance, time_limit):
+    """The baseline on every core: our own side stops after one step."""
+    result = hopsolve.solve(instance.problem, time_limit=time_limit, steps=1, threads=available_cores())
+    return instance.gap(result.baseline.objective)
+
+
+def timed(function, *arguments, **options):
+    began = perf_counter()
+    value = function(*arguments, **options)
+    return perf_counter() - began, value
+
+
+def _pool(workers):
+    return ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+
+
+@contextmanager
+def every_core():
+    """Yield a function that runs a peer once per core, with the seed as its last argument."""
+    with _pool(available_cores()) as pool:
+        yield lambda peer, *arguments: [
+            run.result() for run in [pool.submit(peer, *arguments, seed) for seed in range(available_cores())]
+        ]
+
+
+def _solve_and_weigh(make, time_limit):
+    problem = make()
+    seconds, result = timed(solve, problem, time_limit)
+    peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
+    return result.objective, result.bound, seconds - result.run.setup_seconds, int(peak.split()[1]) / 2**20
+
+
+def in_a_new_process(make, time_limit):
+    """Solve `make()`. Return the objective, the bound, the seconds, and the peak memory in GiB."""
+    with _pool(1) as pool:
+        return pool.submit(_solve_and_weigh, make, time_limit).result()
+
+
+@contextmanager
+def served():
+    with subprocess.Popen([*COMMAND, "serve", "--address", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            address = next(line for line in server.stderr if line.startswith("Serving on ")).split()[-1]
+            with Client(address) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+def header(*titles):
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def row(*cells):
+    def text(cell):
+        return "none" if cell != cell or cell is None else f"{cell:,.3f}" if isinstance(cell, float) else str(cell)
+
+    print("| " + " | ".join(map(text, cells)) + " |", flush=True)
+
+
+def mean_row(title, rows):
+    row(title, *(float(mean(column)) for column in zip(*rows, strict=True)))

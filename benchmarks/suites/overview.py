@@ -1,0 +1,61 @@
+"""Through the server with default settings, and the cost of each way in."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+import hopsolve
+from benchmarks.harness import COMMAND, header, row, served, solve, timed
+
+EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
+
+
+def against_ortools(data):
+    header("10 s", "Hopsolve", "network alone", "OR-Tools", "best known", "winner")
+    with served() as client:
+        for name, problem, best_known in data.named("G22", "bqp500-1", "pr1002", "ta41", "sko100a", "assign500"):
+            result = client.solve(problem, time_limit=10)
+            objectives = (
+                result.objective,
+                result.network.objective,
+                result.baseline.objective,
+                int(best_known),
+            )
+            row(name, *objectives, result.comparison.winner)
+
+
+def start_up(_):
+    def command(file, **environment):
+        arguments = [*COMMAND, "solve", file, "--no-baseline"]
+        return timed(subprocess.run, arguments, env=os.environ | environment, capture_output=True, check=True)[0]
+
+    header("whole command, no baseline", "seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        row("first use, which compiles", command(EXAMPLES / "shifts.json", NUMBA_CACHE_DIR=folder))
+        tiny = {
+            "tsp": hopsolve.Tsp(points=np.random.default_rng(0).random((10, 2))),
+            "max_cut": hopsolve.MaxCut(3, [[0, 1, 1], [1, 2, 1], [0, 2, 1]]),
+            "job_shop": hopsolve.JobShop([[[0, 3], [1, 2]], [[1, 2], [0, 2]]]),
+            "linear_assignment": hopsolve.read(EXAMPLES / "shifts.json"),
+            "quadratic_assignment": hopsolve.read(EXAMPLES / "offices.json"),
+        }
+        for kind, problem in tiny.items():
+            (file := Path(folder, "tiny.json")).write_text(json.dumps(problem.to_dict()))
+            row(f"a tiny {kind}", median(command(file) for _ in range(3)))
+
+
+def call_overhead(_):
+    header("linear assignment, median ms", "library", "gRPC")
+    with served() as client:
+        for size, repeats in ((10, 200), (300, 30), (2000, 5)):
+            problem = hopsolve.LinearAssignment(np.random.default_rng(0).random((size, size)))
+            ways = (solve, lambda problem: client.solve(problem, baseline=False))
+            row(f"n = {size}", *(1e3 * median(timed(way, problem)[0] for _ in range(repeats)) for way in ways))
+
+
+TABLES = [against_ortools, start_up, call_overhead]

@@ -1,0 +1,34 @@
+"""Hopsolve's problems, options, results, file formats and gRPC client."""
+
+from typing import TYPE_CHECKING, Any
+
+from hopsolve_api.errors import InputError, ServerError
+from hopsolve_api.formats import read, read_all, read_solution
+from hopsolve_api.options import Anneal
+from hopsolve_api.problems.base import Problem, Solution
+from hopsolve_api.problems.job_shop import JobShop, Schedule
+from hopsolve_api.problems.linear_assignment import LinearAssignment, Matching
+from hopsolve_api.problems.max_cut import Cut, MaxCut
+from hopsolve_api.problems.quadratic_assignment import Placement, QuadraticAssignment
+from hopsolve_api.problems.qubo import Bits, Qubo
+from hopsolve_api.problems.tsp import Tour, Tsp
+from hopsolve_api.results import Improvement, Result
+from hopsolve_api.version import __version__
+
+if TYPE_CHECKING:
+    from hopsolve_api.client import Client
+
+__all__ = [
+    "Anneal", "Bits", "Client", "Cut", "Improvement", "InputError", "JobShop", "LinearAssignment", "Matching",
+    "MaxCut", "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result", "Schedule", "ServerError",
+    "Solution", "Tour", "Tsp", "__version__", "read", "read_all", "read_solution",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    """Import gRPC only for those who use the client."""
+    if name != "Client":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from hopsolve_api.client import Client
+
+    return Client

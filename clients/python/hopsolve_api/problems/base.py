@@ -1,0 +1,107 @@
+"""What every problem and solution offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Generic, TypeVar
+
+import numpy as np
+import xxhash
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.problems.fields import Labels
+
+
+@dataclass(frozen=True)
+class Solution(ABC):
+    """An answer in indices. Its label fields repeat those of its problem."""
+
+    @abstractmethod
+    def by_label(self) -> Any:
+        """Return the answer in the problem's labels, or in indices where it has none."""
+
+
+S = TypeVar("S", bound=Solution)
+
+
+def label(labels: Labels | None, index: int) -> Hashable:
+    return index if labels is None else labels[index]
+
+
+def _is_label_field(name: str) -> bool:
+    return name.endswith("labels")
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Problem(ABC, Generic[S]):
+    """An immutable problem, validated when it is made."""
+
+    kind: ClassVar[str]
+    solution_type: ClassVar[type[Solution]]
+
+    name: str | None
+
+    def _set(self, **values: object) -> None:
+        if not isinstance(values.get("name"), str | None):
+            raise InputError(f"name is {values['name']!r}; expected text")
+        self.__dict__.update(values)
+
+    @property
+    def maximizing(self) -> bool:
+        return False
+
+    @abstractmethod
+    def describe(self) -> str:
+        """Say in a few words what the problem is."""
+
+    @abstractmethod
+    def _score(self, solution: S) -> float:
+        """Return the objective, or raise `InputError` with the rule that the solution breaks."""
+
+    def check(self, solution: S | Mapping[str, Any] | Sequence[Any]) -> float:
+        """Return the objective of a solution, or raise `InputError` with the rule that it breaks."""
+        return self._score(self.as_solution(solution))
+
+    def as_solution(self, value: Any) -> S:
+        """Take a solution, a mapping of its fields or its first field alone, and add this problem's labels."""
+        names = [field.name for field in fields(self.solution_type)]
+        if isinstance(value, Solution) and not isinstance(value, self.solution_type):
+            raise InputError(f"a {self.kind} solution has `{names[0]}`; this is a {type(value).__name__}")
+        solution: Any = value
+        if not isinstance(value, Solution):
+            given = value if isinstance(value, Mapping) else {names[0]: value}
+            if names[0] not in given or not set(given) <= set(names):
+                raise InputError(f"a {self.kind} solution has `{names[0]}`; found {list(given)[:5]}")
+            solution = self.solution_type(**given)
+        labelled: S = replace(solution, **{name: getattr(self, name) for name in names if _is_label_field(name)})
+        return labelled
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the content of this problem's `.json` file."""
+        content: dict[str, Any] = {"kind": self.kind}
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                value = np.where(value == np.inf, None, value).tolist()  # type: ignore[call-overload]
+            if value is not None:
+                content[field.name] = value
+        return content
+
+    def digest(self) -> str:
+        """Return a hash of the numbers. Names and labels are left out: they do not change the answer."""
+        hasher = xxhash.xxh3_128(self.kind.encode())
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if isinstance(value, np.ndarray):
+                hasher.update(f"{field.name}{value.shape}".encode())
+                hasher.update(value.reshape(-1).data)
+            elif field.name != "name" and not _is_label_field(field.name):
+                hasher.update(f"{field.name}={value};".encode())
+        return hasher.hexdigest()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy, as another thread may add a cached property while this one pickles."""
+        return self.__dict__.copy()
+
+    def __repr__(self) -> str:
+        return f"<{self.describe()}>"

@@ -1,0 +1,184 @@
+"""Turns what a caller passed into checked, read-only arrays."""
+
+import reprlib
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence, Set
+from decimal import Decimal
+from numbers import Real
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.objectives import EXACT_LIMIT, tidy
+
+Table = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Labels = tuple[Hashable, ...]
+
+MAX_COUNT = 10_000_000
+MAX_MAGNITUDE = 1e100  # squares of values, summed, must stay finite
+
+
+def _place(name: str, index: Sequence[int]) -> str:
+    return name + "".join(f"[{part}]" for part in index)
+
+
+def refuse(wrong: NDArray[np.bool_], values: NDArray[Any], name: str, cause: str) -> None:
+    """Raise for the first entry of `values` that is marked `wrong`."""
+    if wrong.any():
+        index = tuple(map(int, np.unravel_index(wrong.argmax(), wrong.shape)))
+        shown = "NaN" if np.isnan(values[index]) else tidy(values[index])
+        raise InputError(f"{_place(name, index)} is {shown}, {cause}")
+
+
+def is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim > 0)
+
+
+def number(value: Any, name: str) -> float:
+    if not isinstance(value, Real | Decimal):
+        raise InputError(f"{name} is {reprlib.repr(value)}, which is not a number")
+    if not isinstance(value, int) and np.isnan(float(value)):
+        raise InputError(f"{name} is NaN, which is not a number")
+    if not -MAX_MAGNITUDE <= cast(float, value) <= MAX_MAGNITUDE:
+        raise InputError(f"{name} is {reprlib.repr(value)}, beyond the limit of ±{MAX_MAGNITUDE:g}")
+    if isinstance(value, int | np.integer) and int(float(value)) != int(value):
+        raise InputError(f"{name} is {value}, an integer that a 64-bit float cannot hold exactly")
+    return tidy(float(value))
+
+
+def integer(value: Any, name: str, lowest: int = 1, highest: int = MAX_COUNT) -> int:
+    whole = isinstance(value, int | np.integer) or (isinstance(value, float) and value.is_integer())
+    if not whole or isinstance(value, bool) or not lowest <= value <= highest:
+        raise InputError(f"{name} is {reprlib.repr(value)}; expected an integer from {lowest} to {highest}")
+    return int(value)
+
+
+def flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} is {reprlib.repr(value)}; expected true or false")
+    return bool(value)
+
+
+def _cell_by_cell(value: Any, name: str, depth: int, forbidding: bool) -> Any:
+    """The slow conversion, for input that NumPy does not take as plain numbers. It finds the fault."""
+    if depth == 0:
+        forbidden = value is None or (isinstance(value, float) and value == np.inf)
+        return np.inf if forbidding and forbidden else number(value, name)
+    if not is_list(value):
+        raise InputError(f"{name} is {reprlib.repr(value)}; expected a list")
+    rows = [_cell_by_cell(item, f"{name}[{at}]", depth - 1, forbidding) for at, item in enumerate(value)]
+    for at, row in enumerate(rows if depth > 1 else ()):
+        if len(row) != len(rows[0]):
+            raise InputError(f"{name}[{at}] has {len(row)} values, but {name}[0] has {len(rows[0])}")
+    return rows
+
+
+def _floats(value: Any, name: str, depth: int, forbidding: bool) -> Table:
+    if isinstance(value, Iterator | Set):
+        value = list(value)
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):  # type: ignore[no-untyped-call, unused-ignore]
+        value = value.tolist()  # masked entries become None; asarray would expose what is under the mask
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        array = np.empty((), object)
+    if array.shape == (0,):
+        return np.zeros((0,) * depth)
+    may_round = array.dtype.kind in "iu" and array.size and max(-int(array.min()), array.max()) > EXACT_LIMIT
+    if array.dtype.kind in "biuf" and array.ndim == depth and not may_round:
+        return np.array(array, np.float64, order="C")
+    cells = value if is_list(value) or array.ndim == 0 else array
+    return np.array(_cell_by_cell(cells, name, depth, forbidding), np.float64)
+
+
+def _sealed(array: Table, name: str, forbidding: bool) -> Table:
+    if array.size and not (array.min() >= -MAX_MAGNITUDE and array.max() <= MAX_MAGNITUDE):
+        refuse(np.isnan(array), array, name, "which is not a number")
+        outside = np.abs(array) > MAX_MAGNITUDE
+        if forbidding:
+            outside &= array != np.inf
+        refuse(outside, array, name, f"beyond the limit of ±{MAX_MAGNITUDE:g}")
+    array.flags.writeable = False
+    return array
+
+
+def vector(value: object, name: str) -> Table:
+    return _sealed(_floats(value, name, 1, False), name, False)
+
+
+def matrix(value: object, name: str, *, square: bool = False, forbidding: bool = False, diagonal: bool = True) -> Table:
+    """A table that is not empty. With `forbidding`, `None` and `inf` are allowed and stored as `inf`."""
+    array = _floats(value, name, 2, forbidding)
+    if array.size == 0:
+        raise InputError(f"{name} is empty")
+    if square and array.shape[0] != array.shape[1]:
+        raise InputError(f"{name} has {array.shape[0]} rows and {array.shape[1]} columns; it must be square")
+    if not diagonal:
+        np.fill_diagonal(array, 0)
+    return _sealed(array, name, forbidding)
+
+
+def _outside(values: Table, count: int) -> NDArray[np.bool_]:
+    outside: NDArray[np.bool_] = (values < 0) | (values >= count) | (values != np.rint(values))
+    return outside
+
+
+def _indexed_rows(value: object, name: str, shape: Sequence[int], width: int, forbidding: bool) -> Table:
+    array = _floats(value, name, 2, forbidding)
+    if len(array) and array.shape[1] != width:
+        raise InputError(f"{name}[0] has {array.shape[1]} values; expected {width}")
+    array = _sealed(array.reshape(-1, width), name, forbidding)
+    for column, count in enumerate(shape):
+        wrong = np.zeros(array.shape, np.bool_)
+        wrong[:, column] = _outside(array[:, column], count)
+        refuse(wrong, array, name, f"but must be an index from 0 to {count - 1}")
+    return array
+
+
+def entries(value: object, name: str, shape: Sequence[int], *, forbidding: bool = False) -> Table:
+    """Rows of `[row, column, value]` inside `shape`."""
+    return _indexed_rows(value, name, shape, 3, forbidding)
+
+
+def pairs(value: object, name: str, shape: Sequence[int]) -> Indices:
+    """Rows of `[row, column]` inside `shape`."""
+    array = _indexed_rows(() if value is None else value, name, shape, 2, False).astype(np.int64)
+    array.flags.writeable = False
+    return array
+
+
+def indices(value: object, name: str, length: int, count: int) -> Indices:
+    """Exactly `length` integers below `count`."""
+    array = vector(value, name)
+    if len(array) != length:
+        raise InputError(f"{name} has {len(array)} values; expected {length}")
+    refuse(_outside(array, count), array, name, f"but must be an integer from 0 to {count - 1}")
+    return array.astype(np.int64)
+
+
+def require_distinct(values: Indices, name: str, what: str) -> None:
+    order = np.argsort(values, kind="stable")
+    repeats = np.flatnonzero(np.diff(values[order]) == 0)
+    if len(repeats):
+        first, second = order[repeats[0] : repeats[0] + 2]
+        raise InputError(f"{name}[{first}] and {name}[{second}] have the same {what}")
+
+
+def labels(value: Any, name: str, count: int) -> Labels | None:
+    if value is None:
+        return None
+    try:
+        if isinstance(value, str | bytes):
+            raise TypeError
+        names = tuple(value.tolist() if isinstance(value, np.ndarray) else value)
+        counts = Counter(names)
+    except TypeError:
+        raise InputError(f"{name} must be a list of names, such as strings or numbers") from None
+    if len(names) != count:
+        raise InputError(f"{name} has {len(names)} names; expected {count}")
+    if len(counts) < count:
+        raise InputError(f"{name} holds {counts.most_common(1)[0][0]!r} more than once")
+    return names

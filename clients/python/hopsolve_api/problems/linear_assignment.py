@@ -1,0 +1,137 @@
+"""The linear assignment problem."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.objectives import total
+from hopsolve_api.problems import fields
+from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.fields import Indices, Labels, Table
+from hopsolve_api.problems.sparse import CostLookup, split
+
+
+@dataclass(frozen=True)
+class Matching(Solution):
+    pairs: list[list[int]]
+    labels: Labels | None = None
+    column_labels: Labels | None = None
+
+    def by_label(self) -> dict[Hashable, Hashable]:
+        return {label(self.labels, row): label(self.column_labels, column) for row, column in self.pairs}
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class LinearAssignment(Problem[Matching]):
+    """Pair rows with columns, all of the smaller side. Give `costs`, or `shape` and `entries`.
+
+    With `partial`, the answer is the best of the matchings with the most pairs.
+    """
+
+    kind = "linear_assignment"
+    solution_type = Matching
+
+    costs: Table | None
+    shape: tuple[int, int]
+    entries: Table | None
+    maximize: bool
+    partial: bool
+    labels: Labels | None
+    column_labels: Labels | None
+
+    def __init__(
+        self,
+        costs: Any = None,
+        *,
+        shape: Sequence[int] | None = None,
+        entries: Any = None,
+        maximize: bool = False,
+        partial: bool = False,
+        labels: Iterable[Hashable] | None = None,
+        column_labels: Iterable[Hashable] | None = None,
+        name: str | None = None,
+    ) -> None:
+        if (costs is None) == (entries is None):
+            raise InputError("a linear assignment takes either costs, or shape and entries")
+        if shape is not None or costs is None:
+            if shape is None or not fields.is_list(shape) or len(shape) != 2:
+                raise InputError(f"shape is {shape!r}; expected [rows, columns]")
+            shape = (fields.integer(shape[0], "shape[0]"), fields.integer(shape[1], "shape[1]"))
+        if costs is not None:
+            costs = fields.matrix(costs, "costs", forbidding=True)
+            if shape not in (None, costs.shape):
+                raise InputError(f"shape is {shape}, but costs is {costs.shape}")
+            shape = costs.shape
+        assert shape is not None
+        if entries is not None:
+            entries = fields.entries(entries, "entries", shape, forbidding=True)
+            self._set(_entry_costs=CostLookup(entries, "entries", shape[1]))
+        self._set(
+            costs=costs,
+            shape=shape,
+            entries=entries,
+            maximize=fields.flag(maximize, "maximize"),
+            partial=fields.flag(partial, "partial"),
+            labels=fields.labels(labels, "labels", shape[0]),
+            column_labels=fields.labels(column_labels, "column_labels", shape[1]),
+            name=name,
+        )
+
+    @property
+    def maximizing(self) -> bool:
+        return self.maximize
+
+    @cached_property
+    def complete(self) -> bool:
+        """Whether the costs are a matrix with no forbidden pair."""
+        return self.costs is not None and bool(self.costs.max() < np.inf)
+
+    def allowed(self) -> tuple[Indices, Indices, Table]:
+        """Return the rows, columns and costs of the pairs that are not forbidden."""
+        if self.entries is not None:
+            return split(self.entries[np.isfinite(self.entries[:, 2])])
+        assert self.costs is not None
+        rows, columns = np.nonzero(np.isfinite(self.costs))
+        return rows, columns, self.costs[rows, columns]
+
+    def describe(self) -> str:
+        goal = "maximising" if self.maximize else "minimising"
+        return f"linear assignment, {self.shape[0]:,} rows, {self.shape[1]:,} columns, {goal} the total"
+
+    def _score(self, solution: Matching) -> float:
+        rows, columns = fields.pairs(solution.pairs, "pairs", self.shape).T
+        fields.require_distinct(rows, "pairs", "row")
+        fields.require_distinct(columns, "pairs", "column")
+        costs = self.__dict__["_entry_costs"](rows, columns) if self.costs is None else self.costs[rows, columns]
+        if np.isinf(costs).any():
+            at = np.isinf(costs).argmax()
+            raise InputError(f"pairs[{at}] is forbidden: row {rows[at]} with column {columns[at]}")
+        if len(rows) < min(self.shape):
+            if not self.partial:
+                raise InputError(f"pairs has {len(rows)} pairs; a full matching has {min(self.shape)}")
+            self._require_most_pairs(rows, columns)
+        return total(costs)
+
+    def _require_most_pairs(self, rows: Indices, columns: Indices) -> None:
+        """A matching has the most pairs when no alternating path joins a free row to a free column."""
+        allowed_rows, allowed_columns, _ = self.allowed()
+        order = np.argsort(allowed_rows, kind="stable")
+        starts = np.searchsorted(allowed_rows[order], np.arange(self.shape[0] + 1))
+        neighbours = allowed_columns[order]
+        owner = np.full(self.shape[1], -1)
+        owner[columns] = rows
+        seen = np.zeros(self.shape[1], np.bool_)
+        pending = np.setdiff1d(allowed_rows, rows).tolist()
+        while pending:
+            row = pending.pop()
+            reached = neighbours[starts[row] : starts[row + 1]]
+            reached = reached[~seen[reached]]
+            seen[reached] = True
+            if (owner[reached] < 0).any():
+                free = reached[owner[reached].argmin()]
+                raise InputError(f"pairs has {len(rows)} pairs, but more are possible, using column {free}")
+            pending += owner[reached].tolist()

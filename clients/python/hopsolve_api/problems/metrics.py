@@ -1,0 +1,59 @@
+"""Distances between points: the TSPLIB functions, plain Euclidean and great-circle."""
+
+from typing import Any
+
+import numpy as np
+
+EUCLIDEAN, GREAT_CIRCLE, ROUNDED, CEILED, MANHATTAN, MAXIMUM, PSEUDO_EUCLIDEAN, GEOGRAPHIC = range(8)
+
+# TSPLIB name: (formula, dimensions)
+TSPLIB_METRICS = {
+    "EUC_2D": (ROUNDED, 2),
+    "EUC_3D": (ROUNDED, 3),
+    "CEIL_2D": (CEILED, 2),
+    "MAN_2D": (MANHATTAN, 2),
+    "MAN_3D": (MANHATTAN, 3),
+    "MAX_2D": (MAXIMUM, 2),
+    "MAX_3D": (MAXIMUM, 3),
+    "ATT": (PSEUDO_EUCLIDEAN, 2),
+    "GEO": (GEOGRAPHIC, 2),
+}
+EARTH_RADIUS_KM = 6371.0088
+TSPLIB_EARTH_RADIUS_KM = 6378.388
+TSPLIB_PI = 3.141592
+
+
+def prepared(formula: int, points: Any) -> Any:
+    """Return three coordinates per point as `distance` takes them: angles in radians."""
+    if formula == GREAT_CIRCLE:
+        points = np.radians(points)
+    elif formula == GEOGRAPHIC:  # written as degrees.minutes
+        degrees = np.trunc(points)
+        points = TSPLIB_PI * (degrees + 5.0 * (points - degrees) / 3.0) / 180.0
+    return np.column_stack([points, np.zeros((len(points), 3 - points.shape[1]))])
+
+
+def distance(formula: int, a: Any, b: Any) -> Any:
+    """The distance from `a` to `b`, each an (x, y, z) of numbers or of arrays.
+
+    The solver compiles this same function, so it keeps to what Numba takes.
+    """
+    dx, dy, dz = np.abs(a[0] - b[0]), np.abs(a[1] - b[1]), np.abs(a[2] - b[2])
+    squared = dx * dx + dy * dy + dz * dz
+    if formula == ROUNDED:
+        return np.floor(np.sqrt(squared) + 0.5)
+    if formula == EUCLIDEAN:
+        return np.sqrt(squared)
+    if formula == CEILED:
+        return np.ceil(np.sqrt(squared))
+    if formula == PSEUDO_EUCLIDEAN:
+        return np.ceil(np.sqrt(squared / 10.0))
+    if formula == MANHATTAN:
+        return np.floor(dx + dy + dz + 0.5)
+    if formula == MAXIMUM:
+        return np.floor(np.maximum(np.maximum(dx, dy), dz) + 0.5)
+    if formula == GREAT_CIRCLE:
+        haversine = np.sin(dx / 2) ** 2 + np.cos(a[0]) * np.cos(b[0]) * np.sin(dy / 2) ** 2
+        return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1.0)))
+    cosine = 0.5 * ((1.0 + np.cos(dy)) * np.cos(dx) - (1.0 - np.cos(dy)) * np.cos(a[0] + b[0]))
+    return np.floor(TSPLIB_EARTH_RADIUS_KM * np.arccos(np.minimum(np.maximum(cosine, -1.0), 1.0)) + 1.0)

@@ -1,0 +1,218 @@
+"""The travelling salesman problem."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.objectives import total
+from hopsolve_api.problems import fields, metrics
+from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.fields import Indices, Labels, Table
+from hopsolve_api.problems.sparse import CostLookup, split
+
+
+@dataclass(frozen=True)
+class Tour(Solution):
+    tour: list[int]
+    labels: Labels | None = None
+
+    def by_label(self) -> list[Hashable]:
+        return [label(self.labels, city) for city in self.tour]
+
+
+@dataclass(frozen=True, eq=False, repr=False, init=False)
+class Tsp(Problem[Tour]):
+    """Visit every city once at the least cost. Give one of `matrix`, `points`, `lat_lon` and `arcs`.
+
+    A fixed edge is travelled in either direction when the costs are symmetric, and as listed when not.
+    """
+
+    kind = "tsp"
+    solution_type = Tour
+
+    matrix: Table | None
+    points: Table | None
+    lat_lon: Table | None
+    arcs: Table | None
+    node_count: int
+    metric: str | None
+    closed: bool
+    start: int | None
+    end: int | None
+    fixed_edges: Indices
+    labels: Labels | None
+
+    def __init__(
+        self,
+        *,
+        matrix: Any = None,
+        points: Any = None,
+        lat_lon: Any = None,
+        arcs: Any = None,
+        node_count: int | None = None,
+        metric: str | None = None,
+        closed: bool = True,
+        start: int | None = None,
+        end: int | None = None,
+        fixed_edges: Any = None,
+        labels: Iterable[Hashable] | None = None,
+        name: str | None = None,
+    ) -> None:
+        if sum(source is not None for source in (matrix, points, lat_lon, arcs)) != 1:
+            raise InputError("a TSP takes exactly one of matrix, points, lat_lon and arcs")
+        if metric is not None and points is None:
+            raise InputError("metric applies only to points")
+        if matrix is not None:
+            matrix = fields.matrix(matrix, "matrix", square=True, forbidding=True, diagonal=False)
+            count = len(matrix)
+        elif points is not None:
+            points = _points(points, metric)
+            count = len(points)
+        elif lat_lon is not None:
+            lat_lon = _lat_lon(lat_lon)
+            count = len(lat_lon)
+        else:
+            count = fields.integer(node_count, "node_count")
+            arcs = fields.entries(arcs, "arcs", (count, count), forbidding=True)
+            self._set(_arc_costs=CostLookup(arcs, "arcs", count))
+        if node_count is not None and node_count != count:
+            raise InputError(f"node_count is {node_count!r}, but the data holds {count} cities")
+        self._set(
+            matrix=matrix,
+            points=points,
+            lat_lon=lat_lon,
+            arcs=arcs,
+            node_count=count,
+            metric=metric,
+            closed=fields.flag(closed, "closed"),
+            start=None if start is None else fields.integer(start, "start", 0, count - 1),
+            end=None if end is None else fields.integer(end, "end", 0, count - 1),
+            fixed_edges=fields.pairs(fixed_edges, "fixed_edges", (count, count)),
+            labels=fields.labels(labels, "labels", count),
+            name=name,
+        )
+        if end is not None and closed:
+            raise InputError("end is given, but the tour is closed; set closed to false for a path")
+        if end is not None and end == start and count > 1:
+            raise InputError("start and end are the same city; a path that returns is a closed tour")
+        loops = np.flatnonzero(self.fixed_edges[:, 0] == self.fixed_edges[:, 1])
+        if len(loops):
+            raise InputError(f"fixed_edges[{loops[0]}] joins a city to itself")
+
+    @classmethod
+    def from_networkx(
+        cls,
+        graph: Any,
+        weight: str = "weight",
+        *,
+        closed: bool = True,
+        start: Hashable = None,
+        end: Hashable = None,
+        fixed_edges: Iterable[tuple[Hashable, Hashable]] = (),
+    ) -> Self:
+        """The nodes become the labels, and the other arguments name cities by them.
+
+        A missing edge is forbidden, one without the attribute costs 1, and of parallel edges the cheapest counts.
+        """
+        index = {node: at for at, node in enumerate(graph)}
+
+        def city(node: Hashable) -> int:
+            if node not in index:
+                raise InputError(f"{node!r} is not a node of the graph")
+            return index[node]
+
+        costs: dict[tuple[int, int], float] = {}
+        for first, second, value in graph.to_directed(as_view=True).edges(data=weight, default=1):
+            cost = value if value == np.inf else fields.number(value, f"{weight} of edge {(first, second)!r}")
+            arc = index[first], index[second]
+            costs[arc] = min(cost, costs.get(arc, np.inf))
+        return cls(
+            arcs=[(*arc, cost) for arc, cost in costs.items()],
+            node_count=len(index),
+            closed=closed,
+            start=None if start is None else city(start),
+            end=None if end is None else city(end),
+            fixed_edges=[(city(first), city(second)) for first, second in fixed_edges],
+            labels=list(index),
+            name=str(graph.name) or None,
+        )
+
+    @property
+    def formula(self) -> int:
+        """Which of the formulas in `metrics` gives the costs of `points` or `lat_lon`."""
+        if self.lat_lon is not None:
+            return metrics.GREAT_CIRCLE
+        return metrics.EUCLIDEAN if self.metric is None else metrics.TSPLIB_METRICS[self.metric][0]
+
+    @cached_property
+    def coordinates(self) -> Table | None:
+        points = self.lat_lon if self.points is None else self.points
+        return None if points is None else metrics.prepared(self.formula, points)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        if self.arcs is not None:
+            origins, destinations, costs = split(self.arcs)
+            return bool((self.costs(destinations, origins) == costs).all())
+        return self.matrix is None or bool((self.matrix == self.matrix.T).all())
+
+    def costs(self, origins: Indices, destinations: Indices) -> Table:
+        """Return the cost of each leg, `inf` where it is forbidden. The arguments broadcast."""
+        costs: Table
+        if self.matrix is not None:
+            costs = self.matrix[origins, destinations]
+        elif self.coordinates is not None:
+            axes = self.coordinates.T
+            costs = metrics.distance(self.formula, axes[:, origins], axes[:, destinations])
+        else:
+            costs = self.__dict__["_arc_costs"](origins, destinations)
+        return costs
+
+    def describe(self) -> str:
+        return f"TSP, {self.node_count:,} cities, minimising the {'tour' if self.closed else 'path'}"
+
+    def _score(self, solution: Tour) -> float:
+        count = self.node_count
+        tour = fields.indices(solution.tour, "tour", count, count)
+        fields.require_distinct(tour, "tour", "city")
+        for place, wanted, found in (("start", self.start, tour[0]), ("end", self.end, tour[-1])):
+            if wanted is not None and found != wanted:
+                raise InputError(f"tour must {place} at city {wanted}, not {found}")
+        legs = count if self.closed and count > 1 else count - 1
+        origins, destinations = tour[:legs], np.roll(tour, -1)[:legs]
+        costs = self.costs(origins, destinations)
+        if np.isinf(costs).any():
+            leg = np.isinf(costs).argmax()
+            raise InputError(f"tour uses the forbidden arc from city {origins[leg]} to {destinations[leg]}")
+        successor = np.full(count, -1)
+        successor[origins] = destinations
+        for first, second in self.fixed_edges.tolist():
+            if successor[first] != second and not (self.symmetric and successor[second] == first):
+                raise InputError(f"tour does not use the fixed edge from city {first} to {second}")
+        return total(costs)
+
+
+def _points(value: object, metric: object) -> Table:
+    points = fields.matrix(value, "points")
+    allowed: tuple[int, ...] = (2, 3)
+    if metric is not None:
+        if not isinstance(metric, str) or metric not in metrics.TSPLIB_METRICS:
+            raise InputError(f"metric is {metric!r}; expected one of {', '.join(metrics.TSPLIB_METRICS)}")
+        allowed = (metrics.TSPLIB_METRICS[metric][1],)
+    if points.shape[1] not in allowed:
+        expected = " or ".join(map(str, allowed))
+        raise InputError(f"points[0] has {points.shape[1]} coordinates; expected {expected}")
+    return points
+
+
+def _lat_lon(value: object) -> Table:
+    places = fields.matrix(value, "lat_lon")
+    if places.shape[1] != 2:
+        raise InputError(f"lat_lon[0] has {places.shape[1]} values; expected latitude and longitude")
+    cause = "but a latitude lies within ±90 degrees and a longitude within ±360"
+    fields.refuse(np.abs(places) > (90, 360), places, "lat_lon", cause)
+    return places

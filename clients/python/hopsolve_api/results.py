@@ -1,0 +1,128 @@
+"""What a solve returns. Attributes, JSON keys and proto fields have the same names; unknown is `None`."""
+
+import json
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any, Generic, Literal
+
+from hopsolve_api.problems.base import S, Solution
+
+Status = Literal["optimal", "feasible", "infeasible", "unknown"]
+StoppedBy = Literal["proof", "time_limit", "deadline", "steps", "target", "cancelled"]
+Side = Literal["hopfield", "ortools"]
+Winner = Literal["hopfield", "ortools", "tie"]
+
+
+@dataclass(frozen=True)
+class NetworkReport:
+    """What the network did, before any polish."""
+
+    objective: float | None  # of the best decoded state
+    neurons: int
+    replicas: int  # per anneal, over all threads
+    steps: int  # of the thread that took the most
+    device: str
+    seconds: float
+    energy: list[float]  # along the anneal that gave `objective`
+
+
+@dataclass(frozen=True)
+class Baseline(Generic[S]):
+    """What OR-Tools made of the same problem."""
+
+    solver: str
+    version: str
+    settings: str | None
+    threads: int
+    status: Status
+    stopped_by: StoppedBy | None
+    objective: float | None
+    solution: S | None
+    bound: float | None
+    seconds: float | None
+    message: str | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    winner: Winner | None
+    advantage: float | None  # our lead, over the larger absolute objective
+    reason: str | None  # why there is no winner or no advantage
+
+
+@dataclass(frozen=True)
+class Best(Generic[S]):
+    """The better side's answer, with either side's proof."""
+
+    source: Side | None
+    status: Status
+    objective: float | None
+    solution: S | None
+
+
+@dataclass(frozen=True)
+class Improvement(Generic[S]):
+    """One side's new best. A streamed one carries its checked solution; one in `history` does not."""
+
+    source: Side
+    seconds: float
+    objective: float
+    solution: S | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str | None
+    kind: str
+    hash: str
+    version: str
+    processor: str
+    seed: int
+    threads: int
+    time_limit: float | None
+    steps: int | None
+    queue_seconds: float
+    setup_seconds: float
+
+
+@dataclass(frozen=True)
+class Result(Generic[S]):
+    status: Status
+    reason: str | None  # why it is infeasible or unknown
+    stopped_by: StoppedBy
+    objective: float | None
+    solution: S | None
+    bound: float | None
+    seconds: float
+    network: NetworkReport | None
+    baseline: Baseline[S] | None
+    comparison: Comparison
+    best: Best[S]
+    history: list[Improvement[S]]
+    run: Run
+
+    def to_dict(self) -> dict[str, Any]:
+        content: dict[str, Any] = _plain(self)
+        return content
+
+    def to_json(self) -> str:
+        """Return one line of JSON. Labels that JSON cannot hold are written as text."""
+        return json.dumps(self.to_dict(), default=str, allow_nan=False)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Solution):
+        return {name: field for name, field in vars(value).items() if field is not None}
+    if is_dataclass(value):
+        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """A problem's energy, `E(v) = -½ vᵀ·weights·v - biasᵀ·v + offset`, as a server returns it."""
+
+    family: str
+    neurons: int
+    offset: float
+    bias: Any
+    weights: Any  # None for a network too large to write out

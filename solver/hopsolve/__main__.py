@@ -1,0 +1,3 @@
+from hopsolve.cli.main import main
+
+main()

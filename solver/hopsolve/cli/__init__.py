@@ -1,0 +1,1 @@
+"""The `hopsolve` command."""

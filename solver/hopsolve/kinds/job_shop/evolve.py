@@ -1,0 +1,114 @@
+"""One thread's search for a schedule: a population seeded by the network, improved by tabu search."""
+
+from typing import Any
+
+import numpy as np
+
+from hopsolve.kinds.common.memetic import MemeticSearch, Pace
+from hopsolve.kinds.common.population import Member, Population
+from hopsolve.kinds.common.search import Candidate, Thread
+from hopsolve.kinds.job_shop import decode, encode, polish
+from hopsolve.kinds.job_shop.relax import Plan, anneal
+from hopsolve.kinds.job_shop.shop import Shop, Timetable, Translation, makespan
+from hopsolve.network.budget import Budget
+from hopsolve.network.chains import step_seconds
+from hopsolve.network.lanes import LANES
+
+
+def _ranks(shop: Shop, timetable: Timetable) -> Any:
+    """Each operation's machine, and its place in that machine's sequence."""
+    machines = shop.machines[timetable.choices]
+    order = np.lexsort((timetable.starts, machines))
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order)) - np.searchsorted(machines[order], machines[order])
+    return np.array([machines, places], np.int32)
+
+
+def _distances(others: Any, ranks: Any) -> Any:
+    return np.where(others[:, 0] == ranks[0], np.abs(others[:, 1] - ranks[1]), 3).sum(axis=1)
+
+
+class Shared:
+    """What the threads have in common."""
+
+    def __init__(self, translation: Translation, floor: int) -> None:
+        self.translation, self.shop, self.floor = translation, translation.shop, floor
+        self.population = Population(_distances)
+        bins = floor / encode.bin_width(self.shop, floor, encode.MOST_NEURONS)
+        self.step_seconds = step_seconds(bins * len(self.shop.machines), 0)
+
+    def candidate(self, timetable: Timetable) -> Candidate:
+        return Candidate(self.translation.objective(makespan(self.shop, timetable)), timetable)
+
+
+class ShopSearch(MemeticSearch):
+    replicas = LANES
+
+    def __init__(self, shared: Shared, thread: Thread) -> None:
+        self._shared, self._shop = shared, shared.shop
+        pace = Pace(
+            len(self._shop.job_before),
+            polish.iteration_seconds(self._shop),
+            0.08,
+            100,
+            0.3,
+            0.02,
+        )
+        super().__init__(shared.population, thread, pace)
+        self.shortest_round = 40 * decode.seconds(self._shop)
+        self._decoded: Timetable | None = None  # the network's best
+
+    def relax(self, budget: Budget) -> Candidate:
+        if not len(self._shop.job_before):
+            return self.construct(budget)._replace(guided=True)
+        self.begin_round(budget)
+        options, plan = self.thread.options, self._plan(budget)
+        first, *others = anneal(self._shop, plan, self.thread, budget)
+        self.seeds = others[: -(-self.capacity // self.sharers) - 1 if self.round == 2 else min(self.round - 1, 1)]
+        if self._decoded is None or makespan(self._shop, first) < makespan(self._shop, self._decoded):
+            self._decoded = first
+        return self.scored(first)._replace(guided=options.polish and plan.guide is not None)
+
+    def _plan(self, budget: Budget) -> Plan:
+        """A rough anneal finds the horizon, a long one seeds the population, and later ones mostly refine."""
+        shop, floor, members = self._shop, self._shared.floor, self.population.members
+        if self._decoded is None:
+            ceiling = makespan(shop, decode.greedy(shop, self.rng))
+            seconds = min(0.03 * self.total, 40 * self._shared.step_seconds)
+            return Plan(floor, max(floor, 0.5 * floor + 0.4 * ceiling), seconds, None)
+        if not self.thread.options.polish:
+            known = makespan(shop, self._decoded)
+            guide = self._decoded if budget.left < 0.5 * self.total and self.round % 8 else None
+            seconds = min(budget.left, (0.25 if guide is None else 0.04) * self.total)
+            return Plan(max(floor, 0.95 * known), max(floor, 0.99 * known), seconds, guide)
+        known = int(members[0].cost) if members else makespan(shop, self._decoded)
+        guide = self.population.parents(self.rng)[0].state if self.round > 2 and members else None
+        seconds = min(budget.left / 2, (0.2 if guide is None else 0.01) * self.total)
+        return Plan(max(floor, 0.975 * known), max(floor, 1.005 * known), seconds, guide)
+
+    def construct(self, budget: Budget) -> Candidate:
+        self.begin_round(budget)
+        made: list[Timetable] = []
+        while len(made) < LANES and not (made and budget.left < 20 * decode.seconds(self._shop)):
+            made.append(decode.greedy(self._shop, self.rng))
+            budget.spend(2 * decode.seconds(self._shop))
+        first, *others = sorted(made, key=lambda timetable: makespan(self._shop, timetable))
+        self.seeds = others[: -(-self.capacity // self.sharers) - 1 if self.round == 2 else 0]
+        return self.scored(first)
+
+    def walk(self, start: Timetable) -> polish.TabuSearch:
+        return polish.TabuSearch(self._shop, start, self.random, int(self.rng.integers(3, 8)), self._shared.floor)
+
+    def member(self, state: Timetable) -> Member:
+        return Member(makespan(self._shop, state), state, _ranks(self._shop, state))
+
+    def scored(self, state: Timetable) -> Candidate:
+        return self._shared.candidate(state)
+
+    def crossed(self, first: Member, second: Member) -> Timetable:
+        """A point on a path between two timetables: each job's start times are a random blend of theirs."""
+        shop = self._shop
+        shares = np.repeat(self.rng.random(len(shop.releases)), np.diff(shop.job_starts))
+        keys = first.state.starts * shares + second.state.starts * (1 - shares)
+        choices = np.where(self.rng.random(len(keys)) < shares, first.state.choices, second.state.choices)
+        return decode.list_schedule(shop, keys, choices)

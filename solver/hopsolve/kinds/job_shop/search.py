@@ -1,0 +1,44 @@
+"""The job shop's model."""
+
+import numpy as np
+
+from hopsolve.kinds.common.search import Candidate, Model, Search, Thread
+from hopsolve.kinds.job_shop import decode, encode
+from hopsolve.kinds.job_shop.bound import lower_bound
+from hopsolve.kinds.job_shop.evolve import Shared, ShopSearch
+from hopsolve.kinds.job_shop.shop import Timetable, Translation, makespan
+from hopsolve.network.chain_energy import ChainEnergy
+from hopsolve_api import JobShop, Schedule
+from hopsolve_api.options import Options
+
+
+class JobShopModel(Model[JobShop, Schedule]):
+    def __init__(self, problem: JobShop, options: Options) -> None:
+        self._translation = translation = Translation(problem)
+        floor = lower_bound(translation.shop)
+        self._shared = Shared(translation, floor)
+        self.step_seconds = self._shared.step_seconds
+        # Rounding moves each operation on a path by up to one unit.
+        slack = 0 if translation.exact else len(translation.shop.job_before) + 1
+        self.bound = translation.objective(max(floor - slack, 0))
+
+    @classmethod
+    def energy(cls, problem: JobShop) -> ChainEnergy:
+        """Its horizon is a greedy schedule's makespan. Small whole durations get bins of one unit."""
+        shop = Translation(problem).shop
+        horizon = makespan(shop, decode.greedy(shop, np.random.default_rng(0)))
+        bins = encode.binned(shop, encode.bin_width(shop, horizon, encode.MOST_NEURONS))
+        return ChainEnergy(encode.chains(shop, bins, bins.earliest, round(horizon / bins.width) - bins.tails))
+
+    def search(self, thread: Thread) -> Search:
+        return ShopSearch(self._shared, thread)
+
+    def solution(self, state: Timetable) -> Schedule:
+        return self._translation.schedule(state)
+
+    def candidate(self, solution: Schedule) -> Candidate:
+        timetable = decode.list_schedule(self._translation.shop, *self._translation.order_and_choices(solution))
+        return self._shared.candidate(timetable)
+
+
+MODEL = JobShopModel

@@ -1,0 +1,126 @@
+"""The price network on a table's listed pairs, and its decoding."""
+
+import numpy as np
+
+from hopsolve.kinds.linear_assignment import polish
+from hopsolve.kinds.linear_assignment import table as tables
+from hopsolve.kinds.linear_assignment.table import Table
+from hopsolve.network.jit import F64, I32, I64, U32, kernel, u32
+from hopsolve.network.priced import AT_MOST, EXACTLY, Constraints, PricedNetwork, grouped
+
+SWEEPS = 2
+_NEURONS_PER_ROW = 6  # of a dense table
+_SAMPLED_FROM = 200  # rows
+
+
+def first_prices(table: Table) -> F64:
+    """Column prices to start from: each column's least cost, or better ones from a sample of the table."""
+    rows = len(table.floors)
+    if rows < table.width:
+        return np.zeros(table.width)
+    if len(table.matrix) >= _SAMPLED_FROM:
+        sample = np.arange(0, rows, 4)
+        matrix = table.matrix[::4, ::4]
+        if _is_smooth(matrix) and matrix.max() < np.inf:
+            smaller = tables.dense(matrix, table.sign)
+            solved = polish.optimal_matching(smaller, first_prices(smaller))
+            return tables.column_minima(table, sample, solved.paid - solved.prices[solved.chosen])
+    return tables.column_minima(table, np.arange(rows), np.zeros(rows))
+
+
+def _is_smooth(matrix: np.ndarray) -> bool:
+    """Whether rows resemble each other, as with distances or products. Only then does a sample tell much."""
+    corner = matrix[:: len(matrix) // 32, :: len(matrix) // 32][:32, :32]
+    if corner.max() == np.inf:
+        return False
+    corner = corner - corner.mean(axis=0) - corner.mean(axis=1, keepdims=True) + corner.mean()
+    corner /= np.abs(corner).max() or 1
+    gram = np.einsum("ik,jk->ij", corner, corner)
+    return bool((gram**2).sum() > 0.15 * np.trace(gram) ** 2)  # an effective rank below about 7
+
+
+@kernel
+def _neurons(table: Table, prices: F64, most: int) -> tuple[U32, U32, F64, F64, float]:
+    """Return the rows, columns and costs of up to `most` pairs per row, the row prices, and the cost scale."""
+    size = len(table.costs)
+    rows, columns, costs = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size)
+    row_prices, count, logarithms, gaps = np.empty(len(table.floors)), 0, 0.0, 0
+    for row in range(len(table.floors)):
+        least = second = np.inf
+        for at in range(table.starts[row], min(table.starts[row + 1], table.starts[row] + most)):
+            if table.costs[at] < np.inf:
+                rows[count], columns[count], costs[count] = row, table.columns[at], table.costs[at]
+                count += 1
+                reduced = table.costs[at] - prices[table.columns[at]]
+                least, second = min(least, reduced), min(second, max(least, reduced))
+        row_prices[row] = least
+        if least < second < np.inf and row % (1 + len(row_prices) // 200) == 0:
+            logarithms, gaps = logarithms + np.log(second - least), gaps + 1
+    unit = 2 * np.exp(logarithms / gaps) * gaps / min(len(row_prices), 200) if gaps else 1e-3
+    return rows[:count], columns[:count], costs[:count], row_prices, unit
+
+
+class AssignmentNetwork(PricedNetwork):
+    """Each row's outputs sum to 1, and each column's to 1, or to at most 1 if there are columns to spare."""
+
+    def __init__(self, table: Table, prices: F64) -> None:
+        self._table, self._rows = table, len(table.floors)
+        most = _NEURONS_PER_ROW if len(table.matrix) else len(table.costs)
+        rows, self._columns, costs, row_prices, unit = _neurons(table, prices, most)
+        count, neurons = self._rows + table.width, np.arange(len(costs), dtype=np.uint32)
+        groups = np.concatenate([rows, self._columns + u32(self._rows)])
+        starts, members = grouped(groups, np.concatenate([neurons, neurons]), count)
+        senses = np.full(count, EXACTLY, np.int8)
+        senses[self._rows :] = AT_MOST if self._rows < table.width else EXACTLY
+        constraints = Constraints(starts, members, np.ones(count), senses)
+        super().__init__(costs, constraints, np.concatenate([row_prices, prices]), unit, SWEEPS, 1.5)
+
+    def column_prices(self) -> F64:
+        return self.prices[self._rows :]
+
+    def decode(self) -> I32:
+        """Each row takes its most active column that is still free, or -1."""
+        return _most_active(
+            self.constraints.starts[: self._rows + 1], self._columns, self.potentials(), self._table.width
+        )
+
+
+@kernel
+def _most_active(starts: I64, columns: U32, potentials: F64, width: int) -> I32:
+    chosen, taken = np.full(len(starts) - 1, -1, np.int32), np.zeros(width, np.bool_)
+    for threshold in (0.0, -np.inf):  # the neurons that are on choose first
+        for row in range(len(chosen)):
+            best = threshold
+            for at in range(starts[row], starts[row + 1] * (chosen[row] < 0)):
+                if potentials[at] > best and not taken[columns[at]]:
+                    best, chosen[row] = potentials[at], columns[at]
+            if chosen[row] >= 0:
+                taken[chosen[row]] = True
+    return chosen
+
+
+@kernel
+def completed(table: Table, partial: I32, fallback: I32) -> I32:
+    """Give each unmatched row the cheapest free column, or else its fallback, whose holder moves to its own."""
+    chosen, owners = partial.copy(), np.full(table.width, -1, np.int32)
+    for row, column in enumerate(chosen):
+        if column >= 0:
+            owners[column] = row
+    free, size = np.empty(table.width, np.int32), 0
+    for column in range(table.width):
+        free[size] = column
+        size += owners[column] < 0
+    for row in range(len(table.matrix)):
+        best, least = -1, np.inf
+        for at in range(min(size, 256) * (chosen[row] < 0)):
+            if table.sign * table.matrix[row, free[at]] < least:
+                best, least = at, table.sign * table.matrix[row, free[at]]
+        if best >= 0:
+            size -= 1
+            chosen[row], owners[free[best]], free[best] = free[best], row, free[size]
+    for first in range(len(chosen)):
+        row = first if chosen[first] < 0 else -1
+        while row >= 0:
+            chosen[row] = fallback[row]
+            owners[fallback[row]], row = row, owners[fallback[row]]
+    return chosen

@@ -1,0 +1,197 @@
+"""One thread's search for a cut: fresh anneals, then anneals of what the good cuts disagree on."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from hopsolve.kinds.common.search import Candidate, Search, Thread
+from hopsolve.kinds.max_cut import bound
+from hopsolve.kinds.max_cut.polish import cut_value, descend, grow_greedily, merge
+from hopsolve.kinds.max_cut.reduce import Reduction, contract
+from hopsolve.kinds.max_cut.relax import BALLISTIC, REGIMES, Regime, Relaxer, layout_for, sweep_seconds
+from hopsolve.network.budget import Budget
+from hopsolve.network.couplings import Couplings, node_count
+from hopsolve.network.dense_spins import DenseLayout, is_dense
+from hopsolve.network.jit import I8
+from hopsolve.network.lanes import LANES
+from hopsolve.network.spin_layout import Layout
+from hopsolve.network.spins import step_seconds
+
+POOL_SIZE = 20
+BOUND_SHARE = 0.04  # of the budget
+GOOD_STEPS = 500  # shorter anneals lose more than their recombination gains
+
+
+def _pass_seconds(graph: Couplings) -> float:
+    """The nominal cost of visiting every edge for one state."""
+    return 5e-6 + step_seconds(node_count(graph), len(graph.weights)) * 2
+
+
+class Core:
+    """The graph that all threads search, and what its cuts mean for the problem."""
+
+    def __init__(self, graph: Couplings, objective: Callable[[float], float], bound: Callable[[float], float]):
+        self.graph, self.objective, self.bound = graph, objective, bound
+        self.step_seconds = sweep_seconds(graph)
+        self.perfect_cut = grow_greedily(graph, np.arange(node_count(graph)), True)  # empty if there is none
+        self._layouts: dict[Regime, Layout | DenseLayout] = {}
+        self._lock = threading.Lock()
+
+    def layout(self, regime: Regime, on_gpu: bool) -> Layout | DenseLayout:
+        with self._lock:
+            if regime not in self._layouts:
+                self._layouts[regime] = layout_for(self.graph, regime, on_gpu)
+            return self._layouts[regime]
+
+
+class CutSearch(Search):
+    def __init__(self, core: Core, thread: Thread) -> None:
+        self._core, self._graph, self._thread = core, core.graph, thread
+        self.replicas = 1 if is_dense(core.graph) and thread.options.device != "gpu" else LANES
+        self.shortest_round = 10 * core.step_seconds + 2 * _pass_seconds(core.graph)
+        self._relaxers: dict[Regime, Relaxer] = {}
+        self._fresh: Sequence[I8] = []  # the latest anneal's replicas, the best first
+        self._pool: list[tuple[float, I8]] = []  # (cut, state), the best first
+        self._total: float | None = None  # the budget at the start
+        self._steps = 0  # of the latest anneal
+        self._round, self._regime, self._last_cut = 0, BALLISTIC, 0.0
+        self._wants_bound = thread.index == 0
+
+    def relax(self, budget: Budget) -> Candidate:
+        # The other regime gets a turn in rounds 3, 6, 12 and so on, against the round before at the same length.
+        self._round += 1
+        trial = self._round % 3 == 0 and (self._round // 3).bit_count() == 1 and not self._thread.options.anneal.steps
+        trial = trial and budget.left > 3 * self._steps * self._core.step_seconds + 20 * _pass_seconds(self._graph)
+        regime = REGIMES[self._regime is REGIMES[0]] if trial else self._regime
+        if regime not in self._relaxers:
+            on_gpu = self._thread.options.device == "gpu"
+            self._relaxers[regime] = Relaxer(self._core.layout(regime, on_gpu), regime, self._thread, on_gpu)
+        self._steps, share = (self._steps, budget) if trial else self._plan(budget)
+        samples = 1 + int(min(7, self._steps / 40, share.left / self._core.step_seconds / 40))
+        self._fresh = list(self._relaxers[regime].anneal(self._steps, share, samples))
+        cut = cut_value(self._graph, self._fresh[0])
+        if trial and cut > self._last_cut:
+            self._regime = regime
+        self._last_cut = cut
+        return Candidate(self._core.objective(cut), self._fresh[0])
+
+    def _plan(self, budget: Budget) -> tuple[int, Budget]:
+        """Return the next anneal's steps and its share of the budget, which may cut the steps short."""
+        left, step, options = budget.left, self._core.step_seconds, self._thread.options
+        self._total = self._total or left
+        if options.anneal.steps:
+            return options.anneal.steps, budget
+        recombines = options.polish and self.replicas > 1
+        share = budget.part(left * (0.62 if recombines else 0.95) - 4 * step - _pass_seconds(self._graph))
+        good = GOOD_STEPS if self.replicas > 1 else 3 * GOOD_STEPS
+        steps: float
+        if self._steps == 0:  # a long budget can afford an early answer
+            steps = 24 if len(self._core.perfect_cut) or self._total > 20 * good * step else 1.6 * good
+        elif options.polish:  # lattices gain from many short anneals, and random graphs from long ones
+            steps = good + (self._total - left) / step / 8 * self._thread.rng.random() ** 2
+        else:
+            steps = min(8 * self._steps, 4 * good + self._total / step / 3)
+        return int(min(steps, 20 + 10 * node_count(self._graph))), share
+
+    def construct(self, budget: Budget) -> Candidate:
+        cuts: list[tuple[float, I8]] = []
+        while len(cuts) < LANES and not (cuts and budget.over):
+            spins = grow_greedily(self._graph, self._thread.rng.permutation(node_count(self._graph)), False)
+            if self._pool:  # after the first round, vary the starts
+                spins[self._thread.rng.random(len(spins)) < 0.3] *= -1
+            if self._thread.options.polish:
+                budget.spend(descend(self._graph, spins, 5) * _pass_seconds(self._graph))
+            cuts.append((cut_value(self._graph, spins), spins))
+            budget.spend(3 * _pass_seconds(self._graph))
+        self._total = self._total or budget.left
+        self._fresh = [spins for _, spins in sorted(cuts, key=lambda cut: -cut[0])]
+        return self._candidate(self._fresh[0])
+
+    def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
+        if len(self._core.perfect_cut):
+            yield self._candidate(self._core.perfect_cut)
+        if self._too_late(budget):
+            return
+        child = self._merged(self._graph, [start.state, *self._fresh[1:]], budget)
+        yield self._remember(child)
+        child = self._recombined(self._graph, [child, *self._fresh], budget)
+        yield self._remember(child)
+        if len(self._pool) > 1 and not self._too_late(budget):
+            others = [self._pool[at][1] for at in 1 + self._thread.rng.permutation(len(self._pool) - 1)]
+            parents = [self._pool[0][1], child, *others]
+            parents[0] = self._merged(self._graph, parents, budget)
+            yield self._remember(self._recombined(self._graph, parents, budget))
+
+    def _too_late(self, budget: Budget) -> bool:
+        return budget.left < 3 * _pass_seconds(self._graph)
+
+    def adopt(self, candidate: Candidate) -> None:
+        self._remember(candidate.state)
+
+    def prove(self, budget: Budget) -> float | None:
+        if not self._wants_bound or budget.over:
+            return None
+        self._wants_bound = False
+        allowed = min(budget.left, max(2e-4, BOUND_SHARE * (self._total or 0)))
+        if (seconds := bound.enumeration_seconds(self._graph)) <= allowed:
+            budget.spend(seconds)
+            return self._core.bound(bound.enumerated(self._graph))
+        if bound.semidefinite_seconds(self._graph) <= allowed and len(self._graph.weights):
+            found = bound.semidefinite(self._graph, self._thread.rng, budget.part(allowed))
+            return None if found is None else self._core.bound(found)
+        return None
+
+    def _candidate(self, spins: I8) -> Candidate:
+        return Candidate(self._core.objective(cut_value(self._graph, spins)), spins)
+
+    def _remember(self, spins: I8) -> Candidate:
+        """Put a state in the pool. It replaces one of the same value, which is likely its twin."""
+        cut = next((cut for cut, known in self._pool if known is spins), None) or cut_value(self._graph, spins)
+        self._pool = [entry for entry in self._pool if entry[0] != cut] + [(cut, spins)]
+        self._pool = sorted(self._pool, key=lambda entry: -entry[0])[:POOL_SIZE]
+        return Candidate(self._core.objective(cut), spins)
+
+    @staticmethod
+    def _merged(graph: Couplings, states: Sequence[I8], budget: Budget) -> I8:
+        """Improve the first state with the others' better regions, until several in a row have none."""
+        spins, misses, seconds = states[0].copy(), 0, _pass_seconds(graph)
+        patience = 6 if len(graph.weights) < 40 * len(spins) else 1  # a dense graph has one region
+        for other in states[1:]:
+            if misses == patience or budget.left < 2 * seconds:
+                break
+            misses = 0 if merge(graph, spins, other) > 0 else misses + 1
+            budget.spend(seconds)
+        budget.spend(seconds * descend(graph, spins, int(min(8, budget.left / seconds / 2))))
+        return spins
+
+    def _recombined(self, graph: Couplings, states: Sequence[I8], budget: Budget, depth: int = 2) -> I8:
+        """Hold what the states agree on, and anneal the rest. The result is no worse than the first state."""
+        count, parents = node_count(graph), min(len(states), LANES)
+        if not self._thread.options.network or count < 40 or parents < 3:
+            return states[0]
+        while budget.left > 12 * _pass_seconds(graph):
+            contracted, clusters = contract(graph, np.array(states[:parents]))
+            reduction = Reduction(contracted)
+            budget.spend(4 * _pass_seconds(graph) + 1e-8 * reduction.visited + 1e-4)
+            core, size = reduction.core, node_count(reduction.core)
+            steps = min(20 + 2 * size, max(GOOD_STEPS, self._steps // 3))
+            affordable = budget.left > min(steps, 100) * sweep_seconds(core)
+            if size <= count / 2 and affordable:
+                break
+            if parents <= 3:
+                return states[0]
+            parents = max(3, parents * 2 // 3)
+        else:
+            return states[0]
+        if node_count(contracted) < 3:
+            return states[0]
+        relaxer = Relaxer(layout_for(core, self._regime), self._regime, self._thread)
+        replicas = list(relaxer.anneal(steps, budget.part(0.6 * budget.left)))
+        flips, unchanged = self._merged(core, replicas, budget), np.ones(size, np.int8)
+        flips = self._merged(core, [flips, unchanged] if cut_value(core, flips) >= 0 else [unchanged, flips], budget)
+        if depth > 1:
+            flips = self._recombined(core, [flips, *replicas], budget, depth - 1)
+        budget.spend(2e-4)
+        recombined: I8 = states[0] * reduction.expand(flips)[clusters]
+        return recombined

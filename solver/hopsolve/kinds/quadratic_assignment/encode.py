@@ -1,0 +1,76 @@
+"""Brings every form to one: as many facilities as locations, none fixed, and empty diagonals."""
+
+from typing import Any
+
+import numpy as np
+
+from hopsolve.kinds.common.search import Infeasible
+from hopsolve.kinds.linear_assignment.sides import sides_of
+from hopsolve.network.jit import I32, F64x2
+from hopsolve.network.sinkhorn import KroneckerEnergy
+from hopsolve_api import LinearAssignment, Placement, QuadraticAssignment
+from hopsolve_api.objectives import is_whole
+
+
+class Square:
+    """A state holds each free facility's free location. Spare locations get facilities with no flow."""
+
+    def __init__(self, problem: QuadraticAssignment) -> None:
+        self._problem = problem
+        flow, distance = problem.flow, problem.distance
+        linear = np.zeros((len(flow), len(distance))) if problem.linear is None else problem.linear
+        held, taken = problem.fixed.T
+        self._facilities = free = np.delete(np.arange(len(flow)), held)
+        self._locations = vacant = np.delete(np.arange(len(distance)), taken)
+        for facility in held[np.isinf(linear[held, taken])]:
+            raise Infeasible(f"facility {facility} is fixed at a location that is forbidden for it")
+        self.size = size = len(vacant)
+        self.offset = float(
+            (flow[np.ix_(held, held)] * distance[np.ix_(taken, taken)]).sum() + linear[held, taken].sum()
+        )
+        self.flow, self.linear = np.zeros((size, size)), np.zeros((size, size))
+        self.flow[: len(free), : len(free)] = flow[np.ix_(free, free)]
+        self.distance = distance[np.ix_(vacant, vacant)]
+        self.linear[: len(free)] = (
+            linear[np.ix_(free, vacant)]
+            + np.einsum("ih,lh->il", flow[np.ix_(free, held)], distance[np.ix_(vacant, taken)])
+            + np.einsum("hi,hl->il", flow[np.ix_(held, free)], distance[np.ix_(taken, vacant)])
+        )
+        self.linear += np.outer(self.flow.diagonal(), self.distance.diagonal())
+        np.fill_diagonal(self.flow, 0)
+        np.fill_diagonal(self.distance, 0)
+        self.forbidden = np.isinf(self.linear)
+        self.whole = all(map(is_whole, (flow, distance, linear)))
+        if self.forbidden.any():
+            self._require_a_placement(linear)
+
+    def _require_a_placement(self, linear: F64x2) -> None:
+        names: dict[str, Any] = {"labels": self._facilities.tolist(), "column_labels": self._locations.tolist()}
+        try:
+            sides_of(LinearAssignment(linear[np.ix_(self._facilities, self._locations)], **names), complete=False)
+        except Infeasible as proof:
+            raise Infeasible(
+                str(proof).replace("rows", "facilities").replace("row", "facility").replace("column", "location")
+            ) from None
+
+    def energy(self) -> KroneckerEnergy:
+        """A forbidden pair costs more than its flows could ever save."""
+        penalty = 1 + 2 * np.abs(self.flow).sum(axis=1).max(initial=0) * np.abs(self.distance).max(initial=0)
+        dearest = self.linear.max(where=~self.forbidden, initial=0)
+        return KroneckerEnergy(
+            self.flow, self.distance, np.where(self.forbidden, dearest + penalty, self.linear), self.offset
+        )
+
+    def cost(self, state: I32) -> float:
+        quadratic = (self.flow * self.distance.take(state, 0).take(state, 1)).sum()
+        return float(quadratic + self.linear[np.arange(self.size), state].sum()) + self.offset
+
+    def placement(self, state: I32) -> Placement:
+        locations = np.empty(len(self._problem.flow), np.int64)
+        locations[self._problem.fixed[:, 0]] = self._problem.fixed[:, 1]
+        locations[self._facilities] = self._locations[state[: len(self._facilities)]]
+        return Placement(locations.tolist())
+
+    def state(self, placement: Placement) -> I32:
+        used = np.searchsorted(self._locations, np.asarray(placement.locations)[self._facilities])
+        return np.append(used, np.delete(np.arange(self.size), used)).astype(np.int32)

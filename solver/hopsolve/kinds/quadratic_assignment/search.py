@@ -1,0 +1,34 @@
+"""The quadratic assignment's model."""
+
+from hopsolve.kinds.common.search import Candidate, Model, Search, Thread
+from hopsolve.kinds.quadratic_assignment.encode import Square
+from hopsolve.kinds.quadratic_assignment.evolve import PlacementSearch, Shared
+from hopsolve.network.jit import I32
+from hopsolve.network.sinkhorn import KroneckerEnergy
+from hopsolve_api import Placement, QuadraticAssignment
+from hopsolve_api.options import Options
+
+
+class PlacementModel(Model[QuadraticAssignment, Placement]):
+    def __init__(self, problem: QuadraticAssignment, options: Options) -> None:
+        self._square = Square(problem)
+        self._shared = Shared(self._square, options.network)
+        self.step_seconds = self._shared.step_seconds
+
+    @classmethod
+    def energy(cls, problem: QuadraticAssignment) -> KroneckerEnergy:
+        """The objective, over the free facilities by the free locations."""
+        return Square(problem).energy()
+
+    def search(self, thread: Thread) -> Search:
+        return PlacementSearch(self._shared, thread)
+
+    def solution(self, state: I32) -> Placement:
+        return self._square.placement(state)
+
+    def candidate(self, solution: Placement) -> Candidate:
+        state = self._square.state(solution)
+        return Candidate(self._square.cost(state), state)
+
+
+MODEL = PlacementModel

@@ -1,0 +1,96 @@
+"""The TSP for OR-Tools' routing solver, with guided local search."""
+
+import numpy as np
+from ortools.constraint_solver import pywrapcp, routing_enums_pb2
+
+from hopsolve.kinds.common.baseline import Claim, Run, Skipped
+from hopsolve.kinds.common.integers import as_integers
+from hopsolve_api import Tour, Tsp
+from hopsolve_api.problems.fields import Indices
+
+FIRST_SOLUTION = "PATH_CHEAPEST_ARC"
+MOST_CITIES = 8000
+
+
+def _integer_costs(problem: Tsp) -> tuple[Indices, float, float]:
+    """Return the matrix, with one more city to close an open path; then the scale and the shift of its costs.
+
+    Routing takes integers and mishandles negative ones. Forbidden arcs get -1.
+    """
+    count, cities = problem.node_count, np.arange(problem.node_count)
+    costs = np.vstack([problem.costs(rows[:, None], cities[None]) for rows in np.array_split(cities, 1 + count // 200)])
+    np.fill_diagonal(costs, 0)
+    forbidden = np.isinf(costs)
+    costs[forbidden] = 0
+    integers, scale, _ = as_integers(costs, 2.0**44 / count)
+    shift = min(0, int(integers.min()))
+    integers -= shift
+    integers[forbidden] = -1
+    np.fill_diagonal(integers, 0)
+    return (integers if problem.closed else np.pad(integers, (0, 1))), scale, shift
+
+
+def solve(problem: Tsp, run: Run) -> Claim:
+    count = problem.node_count
+    if count > MOST_CITIES:
+        raise Skipped(f"it needs a full matrix, and {count:,} cities are more than its limit of {MOST_CITIES:,}")
+    run.require_memory(70 * count**2)
+    run.describe(f"{FIRST_SOLUTION}, GUIDED_LOCAL_SEARCH, costs as a matrix")
+    if count == 1:
+        run.offer(Tour([0]))
+        return Claim(optimal=True)
+    matrix, scale, shift = _integer_costs(problem)
+    forbidden = matrix < 0
+    matrix[forbidden] = len(matrix) * (matrix.max() + 1)
+    depot = (problem.start or 0) if problem.closed else count
+    manager = pywrapcp.RoutingIndexManager(len(matrix), 1, depot)
+    routing = pywrapcp.RoutingModel(manager)
+    routing.SetArcCostEvaluatorOfAllVehicles(routing.RegisterTransitMatrix(matrix.tolist()))
+
+    def follows(first: int, second: int) -> object:
+        entering = routing.End(0) if second == depot else manager.NodeToIndex(second)
+        return routing.NextVar(manager.NodeToIndex(first)) == entering
+
+    constraints = routing.solver()
+    for first, second in problem.fixed_edges.tolist():
+        if problem.symmetric:
+            constraints.Add(follows(first, second).Var() + follows(second, first).Var() >= 1)  # type: ignore[attr-defined]
+        else:
+            constraints.Add(follows(first, second))
+    if not problem.closed and problem.start is not None:
+        constraints.Add(follows(depot, problem.start))
+    if problem.end is not None:
+        constraints.Add(follows(problem.end, depot))
+    successors = [routing.NextVar(index) for index in range(routing.Size())]
+    cities = [manager.IndexToNode(index) for index in range(routing.Size())]
+    priced_out = int(matrix.max()) if forbidden.any() else np.inf  # no valid tour costs this much
+
+    def tour_of(following: list[int]) -> Tour:
+        index, tour = routing.Start(0), []
+        while index < len(cities):
+            tour.append(cities[index])
+            index = following[index]
+        return Tour(tour if problem.closed else tour[1:])
+
+    best = priced_out
+
+    def on_solution() -> None:
+        nonlocal best
+        if (cost := routing.CostVar().Min()) < best:
+            best = cost
+            objective = (cost + shift * (count - (not problem.closed))) / scale
+            run.offer_if_cheap(objective, lambda: tour_of([successor.Value() for successor in successors]))
+        if run.should_stop:
+            routing.CancelSearch()
+
+    routing.AddAtSolutionCallback(on_solution)
+    parameters = pywrapcp.DefaultRoutingSearchParameters()
+    parameters.first_solution_strategy = getattr(routing_enums_pb2.FirstSolutionStrategy, FIRST_SOLUTION)
+    parameters.local_search_metaheuristic = routing_enums_pb2.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
+    parameters.sat_parameters.random_seed = run.request.seed % 2**31
+    constraints.ReSeed(run.request.seed % 2**31)
+    parameters.time_limit.FromNanoseconds(max(10**6, int(run.seconds_left * 1e9)))
+    found = routing.SolveWithParameters(parameters)
+    if found is not None and found.ObjectiveValue() < priced_out:
+        run.offer(tour_of([found.Value(successor) for successor in successors]))
+    return Claim()

@@ -1,0 +1,99 @@
+"""The edge network: a price per node holds its edges to 2, and a price per weak cluster opens it up."""
+
+import numpy as np
+
+from hopsolve.kinds.tsp import cuts
+from hopsolve.kinds.tsp.circuit import Circuit
+from hopsolve.kinds.tsp.edges import Edges, best_neighbours
+from hopsolve.network import priced
+from hopsolve.network.driver import Steps
+from hopsolve.network.jit import F64
+from hopsolve.network.priced import AT_LEAST, EXACTLY, Constraints, PricedNetwork
+
+SWEEPS = 4
+
+
+def step_seconds(nodes: int, edges: int) -> float:
+    return priced.step_seconds(edges, nodes, 3 * edges, SWEEPS) + 1.5e-4 + 1.8e-7 * nodes
+
+
+class EdgeNetwork:
+    replicas = 1
+    device = "cpu"
+
+    def __init__(self, circuit: Circuit, edges: Edges, noise: float, rng: np.random.Generator) -> None:
+        """Each replica sees the costs shaken by its own `noise`, in temperatures."""
+        self._edges, self._fixed = edges, circuit.costs.fixed
+        count, self.neurons = circuit.size, len(edges.costs)
+        self.step_seconds = step_seconds(count, self.neurons)
+        ends = np.concatenate([edges.first, edges.second]).astype(np.uint32)
+        starts, members = priced.grouped(ends, np.tile(np.arange(self.neurons, dtype=np.uint32), 2), count)
+        targets = np.minimum((self._fixed < 0).sum(axis=1), np.diff(starts)).astype(np.float64)
+        self.degrees = Constraints(starts, members, targets, np.full(count, EXACTLY, np.int8))
+        prices, self.unit = _first_prices(circuit, edges)
+        costs = edges.costs + noise * self.unit * rng.standard_normal(self.neurons)
+        self._core = PricedNetwork(costs, self.degrees, prices, self.unit, SWEEPS, 1.6)
+        self._node_keys = rng.integers(2**63, size=count)
+        self._clusters: list[cuts.Clusters] = []
+        self._known: set[int] = set()
+
+    def advance(self, steps: Steps) -> None:
+        for at, progress in enumerate(steps.progress.tolist()):
+            self._core.advance(Steps(steps.temperatures[at : at + 1], steps.progress[at : at + 1], steps.seed))
+            if progress < 1:
+                self._open_weak_clusters()
+
+    def energy(self) -> float:
+        return float((self._edges.costs * self._core.outputs()).sum())
+
+    def potentials(self) -> F64:
+        return self._core.potentials()
+
+    def _open_weak_clusters(self) -> None:
+        core, outputs = self._core, self._core.outputs()
+        active = np.flatnonzero(outputs > 0.05)
+        ranking = active[np.argsort((255 * (1 - outputs[active])).astype(np.uint8), kind="stable")]
+        found = cuts.weak_clusters(self.degrees, self._edges, outputs, self._fixed, ranking, self._node_keys)
+        new = np.array([key not in self._known for key in found.keys.tolist()], np.bool_)
+        found = cuts.Clusters(found.order, found.begins[new], found.ends[new], found.keys[new])
+        self._known.update(found.keys.tolist())
+        starts, members = cuts.boundary_edges(self.degrees, self._edges, found)
+        targets = np.where(np.diff(starts) > 2, 2.0, 0.0)  # too few candidates would drive a price up for ever
+        core.constraints = core.constraints.joined(
+            Constraints(starts, members, targets, np.full(len(targets), AT_LEAST, np.int8))
+        )
+        core.prices = np.append(core.prices, np.zeros(len(targets)))
+        if len(targets):
+            self._clusters.append(found)
+
+    def node_prices(self) -> F64:
+        """Each node's price with those of the clusters that hold it: the form that the 1-tree bound takes."""
+        count, prices = len(self._fixed), self._core.prices
+        node_prices, first = prices[:count].copy(), count
+        for clusters in self._clusters:
+            own, place = prices[first : first + len(clusters.begins)], clusters.order.argmin()
+            # A 1-tree is bound only by clusters without node 0, so the others are turned inside out.
+            own = np.where((clusters.begins <= place) & (place < clusters.ends), -own, own)
+            steps = np.bincount(clusters.begins, own, count + 1) - np.bincount(clusters.ends, own, count + 1)
+            node_prices[clusters.order] += np.cumsum(steps[:-1])
+            first += len(own)
+        return node_prices
+
+
+def _first_prices(circuit: Circuit, edges: Edges) -> tuple[F64, float]:
+    """Return prices that roughly balance the nodes, and the typical cost that separates good edges from poor."""
+    count, extra = circuit.size, circuit.costs.cities << circuit.split
+    real = np.maximum(edges.first, edges.second) < extra
+    costs = best_neighbours(edges, np.where(real, edges.costs, np.inf), count, 6).costs
+    listed = np.isfinite(costs)
+    costs = np.maximum.accumulate(np.where(listed, costs, np.where(listed[:, :1], costs[:, :1], 0)), axis=1)
+    gaps = (costs[:, 5] - costs[:, 0])[costs[:, 5] > costs[:, 0]]
+    # A few huge costs, which stand for "never", must not set the scale.
+    unit = (
+        float(np.minimum(gaps, 10 * np.median(gaps)).mean()) / 2
+        if len(gaps)
+        else float(np.ptp(np.append(edges.costs, 0))) / 10 or 1.0
+    )
+    prices = costs[:, 0 if circuit.split else 1] / 2
+    prices[extra:] = -prices[:extra].max()
+    return prices, unit

@@ -1,0 +1,121 @@
+"""Compiles kernels with Numba, for the types in their annotations, as their module is imported.
+
+So no solve compiles on its clock, and an argument of the wrong type is an error, not a second compilation.
+"""
+
+import hashlib
+import inspect
+import logging
+from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type_hints
+
+import numba
+import numpy as np
+from numba.core import event, types
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+F64 = Annotated[NDArray[np.float64], "float64", 1]
+F64x2 = Annotated[NDArray[np.float64], "float64", 2]
+F64x2View = Annotated[NDArray[np.float64], "float64", 2, "readonly"]
+F32 = Annotated[NDArray[np.float32], "float32", 1]
+F32x2 = Annotated[NDArray[np.float32], "float32", 2]
+I64 = Annotated[NDArray[np.int64], "int64", 1]
+I32 = Annotated[NDArray[np.int32], "int32", 1]
+I32x2 = Annotated[NDArray[np.int32], "int32", 2]
+U32 = Annotated[NDArray[np.uint32], "uint32", 1]
+U64 = Annotated[NDArray[np.uint64], "uint64", 1]
+I16 = Annotated[NDArray[np.int16], "int16", 1]
+I16x2 = Annotated[NDArray[np.int16], "int16", 2]
+I8 = Annotated[NDArray[np.int8], "int8", 1]
+I8x2 = Annotated[NDArray[np.int8], "int8", 2]
+Flags = Annotated[NDArray[np.bool_], "boolean", 1]
+
+# Casts for kernels. An unsigned index is faster, as Numba need not check whether it counts from the end.
+i64 = cast(Callable[[Any], int], np.int64)
+u64 = cast(Callable[[Any], int], np.uint64)
+u32 = cast(Callable[[Any], int], np.uint32)
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
+_LANES_SOURCE = str(Path(__file__).with_name("lanes.py"))
+
+
+class _FirstUse(event.Listener):  # type: ignore[misc]
+    """Numba reports a compilation only when its cache has no answer."""
+
+    compiled = False
+
+    def on_start(self, _: object) -> None:
+        if not self.compiled:
+            self.compiled = True
+            logging.getLogger("hopsolve").warning("Compiling kernels for this machine. This happens once.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+first_use = _FirstUse()
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It runs without the GIL, and is cached on disk."""
+    return _compile(function)
+
+
+def loop_kernel(function: Function) -> Function:
+    """Like `kernel`, for a hot loop that makes no arrays. It keeps no reference counts, which are slow."""
+    return _compile(function, _nrt=False)
+
+
+def helper(function: Function) -> Function:
+    """Compile a function that only kernels call. It makes no arrays."""
+    return cast(Function, numba.njit(function, _nrt=False, no_cpython_wrapper=True, **_OPTIONS))
+
+
+def inlined(function: Function) -> Function:
+    """Like `helper`, for a small function that is worth copying into each caller."""
+    options = {"_nrt": False, "no_cpython_wrapper": True, "forceinline": True, **_OPTIONS}
+    return cast(Function, numba.njit(function, **options))
+
+
+def _compile(function: Function, **options: bool) -> Function:
+    hints = get_type_hints(function, include_extras=True)
+    signature = tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
+    # Numba watches only the kernel's own file, so the folder is named after all the code it includes.
+    sources = b"".join(map(_digest, sorted({__file__, _LANES_SOURCE, *_source_files(function)})))
+    configured = numba.config.CACHE_DIR
+    root = Path(configured) if configured else user_cache_path("hopsolve")
+    numba.config.CACHE_DIR = str(root / hashlib.sha256(sources).hexdigest()[:16])
+    try:
+        with event.install_listener("numba:compile", first_use):
+            return cast(Function, numba.njit([signature], cache=True, **_OPTIONS, **options)(function))
+    finally:
+        numba.config.CACHE_DIR = configured
+
+
+def _numba_type(hint: Any) -> Any:
+    if hint in _SCALARS:
+        return _SCALARS[hint]
+    if get_origin(hint) is Annotated:
+        _, element, dimensions, *readonly = get_args(hint)
+        return types.Array(getattr(types, element), dimensions, "C", readonly=bool(readonly))
+    members = [_numba_type(member) for member in get_type_hints(hint, include_extras=True).values()]
+    return types.BaseTuple.from_types(members, hint)
+
+
+def _source_files(function: Any) -> Iterator[str]:
+    yield function.__code__.co_filename
+    for name in function.__code__.co_names:
+        called = getattr(function.__globals__.get(name), "py_func", function)
+        if called is not function:
+            yield from _source_files(called)
+
+
+@cache
+def _digest(path: str) -> bytes:
+    return hashlib.sha256(Path(path).read_bytes()).digest()

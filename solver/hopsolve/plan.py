@@ -1,0 +1,57 @@
+"""Settles the options that the caller left open."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hopsolve import kinds
+from hopsolve.machine import available_cores
+from hopsolve_api.errors import InputError
+from hopsolve_api.options import Options
+from hopsolve_api.problems import require_problem
+from hopsolve_api.problems.base import Problem
+
+SMALL_SECONDS = 0.05  # a problem that is done in this time gains nothing from more threads
+
+
+@dataclass(frozen=True)
+class Plan:
+    threads: int  # for each side
+    time_limit: float | None  # of our side; None under a work budget alone
+    baseline_time_limit: float
+    finish_seconds: float  # held back from our limit for the final check
+    take_turns: bool
+    shortened: bool  # by the caller's deadline
+    cores: int  # that the solve keeps busy
+
+    @classmethod
+    def of(cls, problem: Problem[Any], options: Options, seconds_to_deadline: float | None = None) -> "Plan":
+        require_problem(problem)
+        effort, cores = kinds.effort(problem), available_cores()
+        take_turns = options.baseline and cores == 1
+        turns = 2 if take_turns else 1
+        minimum = float(f"{effort.minimum * turns:.2g}")
+        if options.time_limit is not None and options.time_limit < minimum:
+            raise InputError(f"time_limit is {options.time_limit} s; a problem of this size needs {minimum} s")
+        limit = options.time_limit or effort.default
+        clocked = options.time_limit is not None or options.steps is None
+        shortened = False
+        if seconds_to_deadline is not None:
+            # The answer must be judged and sent, and the baseline may run a little over.
+            usable = max(minimum, 0.93 * seconds_to_deadline - 0.03 - 2 * effort.finish - 0.08 * options.baseline)
+            shortened = usable < limit or not clocked
+            ours = usable if shortened else limit
+            limit = min(limit, usable)
+        else:
+            ours = limit
+        sides = 2 if options.baseline else 1
+        threads = options.threads or (1 if effort.useful <= SMALL_SECONDS else max(1, cores // sides))
+        threads = threads if effort.parallel else 1
+        return cls(
+            threads=threads,
+            time_limit=ours / turns if clocked or shortened else None,
+            baseline_time_limit=limit / turns,
+            finish_seconds=effort.finish,
+            take_turns=take_turns,
+            shortened=shortened,
+            cores=min(cores, threads * sides),
+        )

@@ -1,0 +1,1 @@
+"""The two sides of a solve, which never exchange a solution, and the judgement between them."""

@@ -1,0 +1,59 @@
+"""Compares the two sides."""
+
+from dataclasses import replace
+from typing import Any
+
+from hopsolve.sides.hopfield import Outcome
+from hopsolve_api.objectives import better, same
+from hopsolve_api.results import Baseline, Best, Comparison, Side, Status, Winner
+
+
+def without_false_claims(theirs: Baseline[Any], ours: Outcome, maximizing: bool) -> Baseline[Any]:
+    """Drop a proof of the baseline's that a checked solution contradicts."""
+    checked = [objective for objective in (ours.objective, theirs.objective) if objective is not None]
+    if theirs.status == "infeasible" and checked:
+        claim = "that no solution exists"
+    elif theirs.bound is not None and any(better(value, theirs.bound, maximizing) for value in checked):
+        claim = f"of a bound of {theirs.bound}"
+    else:
+        return theirs
+    status: Status = "unknown" if theirs.objective is None else "feasible"
+    message = f"its claim {claim} contradicts a checked solution, and was dropped"
+    return replace(theirs, status=status, bound=None, message=message)
+
+
+def _leader(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Winner:
+    if theirs is None or theirs.objective is None:
+        return "tie" if ours.objective is None else "hopfield"
+    if ours.objective is None or better(theirs.objective, ours.objective, maximizing):
+        return "ortools"
+    return "tie" if same(ours.objective, theirs.objective) else "hopfield"
+
+
+def compare(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Comparison:
+    if theirs is None:
+        return Comparison(None, None, "the baseline was off")
+    if "cancelled" in (ours.stopped_by, theirs.stopped_by):
+        return Comparison(None, None, "the solve was cancelled")
+    if theirs.stopped_by is None:
+        return Comparison(None, None, f"no baseline: {theirs.message}")
+    winner = _leader(ours, theirs, maximizing)
+    if ours.objective is None and theirs.objective is None:
+        return Comparison(None, None, "neither side has a solution")
+    if ours.objective is None or theirs.objective is None:
+        return Comparison(winner, None, "the other side found no solution")
+    if winner == "tie":
+        return Comparison(winner, 0.0, None)
+    lead = (ours.objective - theirs.objective) * (1 if maximizing else -1)
+    return Comparison(winner, lead / max(abs(ours.objective), abs(theirs.objective)), None)
+
+
+def best(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Best[Any]:
+    source: Side = "ortools" if _leader(ours, theirs, maximizing) == "ortools" else "hopfield"
+    leader: Any = theirs if source == "ortools" else ours
+    if leader.objective is None:
+        proven = "infeasible" in (ours.status, theirs and theirs.status)
+        return Best(None, "infeasible" if proven else "unknown", None, None)
+    bounds = [ours.bound, None if theirs is None else theirs.bound]
+    proven = any(bound is not None and same(bound, leader.objective) for bound in bounds)
+    return Best(source, "optimal" if proven else "feasible", leader.objective, leader.solution)

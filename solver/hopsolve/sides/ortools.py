@@ -1,0 +1,177 @@
+"""The baseline's side, seen from the parent: a warm child process, its deadline, and its checked answer."""
+
+import os
+import queue
+import threading
+from dataclasses import replace
+from functools import cache
+from time import perf_counter
+from typing import Any
+
+from hopsolve import kinds
+from hopsolve.isolation import Child, Message
+from hopsolve.kinds.common.baseline import Claim, Request, Skipped
+from hopsolve.plan import Plan
+from hopsolve.sides.record import Listener
+from hopsolve_api.errors import InputError
+from hopsolve_api.objectives import better, same, tidy
+from hopsolve_api.options import Options
+from hopsolve_api.problems.base import Problem
+from hopsolve_api.results import Baseline, Improvement, Status, StoppedBy
+
+_CHILD_MODULE = "hopsolve.kinds.common.baseline"
+_PREPARE_SECONDS = 120
+_CANCEL_GRACE_SECONDS = 0.08
+
+_idle: list[Child] = []
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def _take_child() -> Child:
+    while True:
+        try:
+            child = _idle.pop()
+        except IndexError:
+            return Child()
+        if child.alive:
+            return child
+
+
+def warm_up(kind_names: list[str]) -> None:
+    """Have a child ready for these kinds."""
+    child, replies = _take_child(), queue.SimpleQueue[Message]()
+    for kind in kind_names:
+        child.call(f"{_CHILD_MODULE}:prepare", (kind,), replies.put)
+        replies.get()
+    _idle.append(child)
+
+
+@cache
+def _version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("ortools")
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
+class BaselineSide:
+    """Use it as a context manager, which kills a child that is still at work."""
+
+    def __init__(self, problem: Problem[Any], options: Options, plan: Plan, listener: Listener | None) -> None:
+        self._problem, self._plan, self._listener = problem, plan, listener
+        self._request = Request(plan.baseline_time_limit, plan.threads, options.seed, options.target)
+        self._child = _take_child()
+        self._lock = threading.Lock()
+        self._ended = threading.Event()
+        self._ending: Message | None = None
+        self._settings: str | None = None
+        self._best: Improvement[Any] | None = None
+        self._closed = False
+        self._watcher: threading.Thread | None = None
+        self._seconds: float | None = None
+        self._cancelled = False
+        self.history: list[Improvement[Any]] = []
+        self._child.call(f"{_CHILD_MODULE}:prepare", (problem.kind,), self._receive)
+
+    def __enter__(self) -> "BaselineSide":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._ending is not None and self._ending.type == "returned" and self._child.alive:
+            _idle.append(self._child)
+        else:
+            self._child.kill()
+
+    def wait_until_warm(self, cancel: threading.Event) -> None:
+        _version()
+        deadline = perf_counter() + _PREPARE_SECONDS
+        while not (self._ended.wait(0.02) or cancel.is_set() or perf_counter() > deadline):
+            pass
+
+    def start(self, cancel: threading.Event) -> None:
+        if self._ending is None or self._ending.type != "returned":
+            self._cancelled = cancel.is_set()
+            self._close()
+            return
+        self._ending = None
+        self._ended.clear()
+        self._child.call(f"{_CHILD_MODULE}:solve", (self._problem, self._request), self._receive)
+        self._watcher = threading.Thread(target=self._watch, args=(cancel,), daemon=True)
+        self._watcher.start()
+
+    def _watch(self, cancel: threading.Event) -> None:
+        began = perf_counter()
+        deadline = began + 1.03 * self._request.seconds + 0.07
+        while not self._ended.wait(min(0.02, deadline - perf_counter())) and perf_counter() < deadline:
+            if cancel.is_set() and not self._cancelled:
+                self._cancelled = True
+                self._child.stop()
+                deadline = min(deadline, perf_counter() + _CANCEL_GRACE_SECONDS)
+        self._seconds = perf_counter() - began
+        self._close()
+
+    def _close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._ending is None:
+                self._child.kill()
+
+    def _receive(self, message: Message) -> None:
+        with self._lock:
+            if self._closed:
+                return
+            if message.type != "progress":
+                self._ending = message
+                self._ended.set()
+            elif isinstance(message.value, str):
+                self._settings = message.value
+            else:
+                self._best = replace(message.value, solution=self._problem.as_solution(message.value.solution))
+                self.history.append(replace(message.value, solution=None))
+                if self._listener:
+                    self._listener(self._best)
+
+    def result(self) -> Baseline[Any]:
+        """Wait for the end. `stopped_by` is `None` after a crash or a skip."""
+        if self._watcher is not None:
+            self._watcher.join()
+        claim, seconds, stopped_by = self._claim()
+        objective = solution = None
+        if self._best is not None:
+            try:
+                objective, solution = self._problem.check(self._best.solution), self._best.solution
+            except InputError as error:
+                claim, stopped_by = Claim(message=f"its solution was invalid: {error}"), None
+        status: Status = "infeasible" if claim.infeasible else "unknown" if objective is None else "feasible"
+        bound = None if claim.bound is None else tidy(claim.bound)
+        target = self._request.target
+        if objective is not None and (claim.optimal or (bound is not None and same(bound, objective))):
+            status, bound = "optimal", objective
+        if status in ("optimal", "infeasible") or claim.exhausted:
+            stopped_by = "proof"
+        elif stopped_by and objective is not None and target is not None:
+            stopped_by = stopped_by if better(target, objective, self._problem.maximizing) else "target"
+        solver = kinds.baseline_solver(self._problem.kind)
+        threads = self._plan.threads if solver == "cp_sat" else 1  # the other solvers use only one
+        return Baseline(
+            solver, _version(), self._settings, threads, status, stopped_by, objective, solution, bound, seconds,
+            claim.message,
+        )  # fmt: skip
+
+    def _claim(self) -> tuple[Claim, float | None, StoppedBy | None]:
+        clock: StoppedBy = "cancelled" if self._cancelled else "deadline" if self._plan.shortened else "time_limit"
+        match self._ending:
+            case None if self._cancelled:
+                return Claim(), self._seconds, clock
+            case None if self._watcher is None:
+                return Claim(message="it did not start"), None, None
+            case None:
+                return Claim(message="it overran its time limit and was stopped"), self._seconds, clock
+            case Message("returned", (claim, seconds)):
+                return claim, seconds, clock
+            case Message("raised", Skipped() as reason):
+                return Claim(message=f"skipped: {reason}"), None, None
+            case _:
+                return Claim(message=f"it crashed: {self._ending.value}"), self._seconds, None

@@ -1,0 +1,103 @@
+"""The one path of every solve, whether from the library, the server or the command line."""
+
+import threading
+from contextlib import nullcontext
+from time import perf_counter
+from typing import Any, Unpack
+
+from hopsolve import kinds, machine
+from hopsolve.kinds.common.search import Infeasible
+from hopsolve.network import gpu
+from hopsolve.network.energy import Energy
+from hopsolve.plan import Plan
+from hopsolve.sides import hopfield, judge
+from hopsolve.sides.ortools import BaselineSide
+from hopsolve.sides.record import Listener
+from hopsolve_api.errors import InputError
+from hopsolve_api.options import OptionArguments, Options
+from hopsolve_api.problems import require_problem
+from hopsolve_api.problems.base import Problem, S
+from hopsolve_api.results import Result, Run
+from hopsolve_api.version import __version__
+
+
+def solve(
+    problem: Problem[S],
+    *,
+    on_improvement: Listener | None = None,
+    cancel: threading.Event | None = None,
+    **options: Unpack[OptionArguments],
+) -> Result[S]:
+    """Solve a problem with a Hopfield network, with OR-Tools beside it unless `baseline=False`.
+
+    `on_improvement` gets each side's new best solutions, perhaps on another thread. Setting `cancel` ends
+    the solve with the best so far. Bad input raises `InputError`.
+    """
+    checked = Options.of(options)
+    return run(problem, checked, Plan.of(problem, checked), cancel or threading.Event(), on_improvement)
+
+
+def run(
+    problem: Problem[S], options: Options, plan: Plan, cancel: threading.Event, listener: Listener | None
+) -> Result[S]:
+    began = perf_counter()
+    _require_usable(problem, options)
+    with BaselineSide(problem, options, plan, listener) if options.baseline else nullcontext() as baseline:
+        model_type = kinds.model_type(problem.kind)
+        if baseline:
+            baseline.wait_until_warm(cancel)
+        setup_seconds = perf_counter() - began
+        if baseline and not plan.take_turns:
+            baseline.start(cancel)
+        ours = hopfield.run(model_type, problem, options, plan, cancel, listener)
+        if baseline and plan.take_turns:
+            baseline.start(cancel)
+        theirs = judge.without_false_claims(baseline.result(), ours, problem.maximizing) if baseline else None
+    return Result(
+        status=ours.status,
+        reason=ours.reason,
+        stopped_by=ours.stopped_by,
+        objective=ours.objective,
+        solution=ours.solution,
+        bound=ours.bound,
+        seconds=ours.seconds,
+        network=ours.network,
+        baseline=theirs,
+        comparison=judge.compare(ours, theirs, problem.maximizing),
+        best=judge.best(ours, theirs, problem.maximizing),
+        history=sorted(ours.history + (baseline.history if baseline else []), key=lambda entry: entry.seconds),
+        run=Run(
+            name=problem.name,
+            kind=problem.kind,
+            hash=problem.digest(),
+            version=__version__,
+            processor=machine.processor(),
+            seed=options.seed,
+            threads=plan.threads,
+            time_limit=plan.time_limit,
+            steps=options.steps,
+            queue_seconds=0.0,
+            setup_seconds=setup_seconds,
+        ),
+    )
+
+
+def encode(problem: Problem[Any]) -> Energy:
+    """Return the Hopfield energy that stands for a problem."""
+    require_problem(problem)
+    try:
+        return kinds.model_type(problem.kind).energy(problem)
+    except Infeasible as proof:
+        raise InputError(f"the problem has no solution to encode: {proof}") from None
+
+
+def _require_usable(problem: Problem[Any], options: Options) -> None:
+    if options.initial is not None:
+        try:
+            problem.check(options.initial)
+        except InputError as error:
+            raise InputError(f"initial: {error}") from None
+    if options.device == "gpu":
+        gpu.require()
+        if not kinds.model_type(problem.kind).runs_on_gpu:
+            raise InputError(f"device is gpu, but the {problem.kind} network runs only on the CPU")

@@ -1,0 +1,1 @@
+"""Where a server's solves run."""
