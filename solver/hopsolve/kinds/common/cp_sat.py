@@ -25,6 +25,15 @@ class Objective(NamedTuple):
         return value / self.scale + self.offset
 
 
+def settings_for_quadratic(run: Run, provable: bool) -> dict[str, Any]:
+    """Where no proof is within reach, neighbourhood search alone does best, and presolve only delays it."""
+    if provable:
+        return {}
+    settings = {"use_lns_only": "true", "cp_model_presolve": "false", "cp_model_probing_level": 0, "symmetry_level": 0}
+    # A lone worker runs no neighbourhood search unless told to take turns at it.
+    return settings | ({"interleave_search": "true"} if run.request.threads == 1 else {})
+
+
 def search(
     model: Any,
     run: Run,

@@ -7,11 +7,16 @@ from ortools.sat.python import cp_model
 
 from hopsolve.kinds.common import cp_sat
 from hopsolve.kinds.common.baseline import Claim, Run
-from hopsolve.kinds.job_shop.shop import Timetable, Translation
+from hopsolve.kinds.job_shop.shop import Shop, Timetable, Translation
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.problems.fields import Indices
 
-SETTINGS: dict[str, Any] = {}
+
+def _settings(shop: Shop, threads: int) -> dict[str, Any]:
+    """With few workers, the default mix spends too much of its time on proofs that a large shop never gets."""
+    if threads == 1 and len(shop.machines) == len(shop.job_before):
+        return {"linearization_level": 0}
+    return {"use_lns_only": "true"} if 2 <= threads <= 3 and len(shop.job_before) >= 300 else {}
 
 
 def solve(problem: JobShop, run: Run) -> Claim:
@@ -52,4 +57,5 @@ def solve(problem: JobShop, run: Run) -> Claim:
     def extract(values: Indices) -> Schedule:
         return translation.schedule(Timetable(values[:count], np.flatnonzero((takers < 0) | (values[takers] == 1))))
 
-    return cp_sat.search(model, run, cp_sat.Objective(translation.scale, translation.exact), extract, SETTINGS)
+    settings = _settings(shop, run.request.threads)
+    return cp_sat.search(model, run, cp_sat.Objective(translation.scale, translation.exact), extract, settings)

@@ -31,7 +31,9 @@ def anneal(shop: Shop, plan: Plan, thread: Thread, budget: Budget) -> list[Timet
     seconds, guide = plan.seconds, plan.guide
     mean_duration = float(shortest_durations(shop).mean())
     radius = 2.5 * mean_duration
-    window = plan.longest if guide is None else min(plan.longest, 3 * radius)
+    window = plan.longest
+    if guide is not None:  # the prices still span the whole horizon
+        window = min(window, max(3 * radius, window * shop.machine_count / len(shop.machines)))
     bins = encode.binned(shop, encode.bin_width(shop, window, seconds / FEWEST_STEPS / (step_seconds(1e6, 0) / 1e6)))
     targets = np.linspace(plan.shortest, plan.longest, LANES)
     deadlines = np.rint(targets / bins.width).astype(np.int64)

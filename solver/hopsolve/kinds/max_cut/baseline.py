@@ -8,8 +8,6 @@ from hopsolve.kinds.common.integers import as_integers
 from hopsolve_api import Cut, MaxCut
 from hopsolve_api.problems.sparse import split
 
-SETTINGS = {"use_ls_only": "false"}
-
 
 def solve(problem: MaxCut, run: Run) -> Claim:
     run.require_memory(6000 * (len(problem.edges) + problem.node_count))
@@ -25,4 +23,5 @@ def solve(problem: MaxCut, run: Run) -> Claim:
             model.add_bool_or(clause)
     model.maximize(cp_model.LinearExpr.weighted_sum(cuts, integers.tolist()))
     objective = cp_sat.Objective(scale, exact)
-    return cp_sat.search(model, run, objective, lambda values: Cut(values[: len(sides)].tolist()), SETTINGS)
+    settings = cp_sat.settings_for_quadratic(run, provable=len(cuts) <= 300)
+    return cp_sat.search(model, run, objective, lambda values: Cut(values[: len(sides)].tolist()), settings)

@@ -1,7 +1,5 @@
 """Quadratic assignment for CP-SAT: one Boolean per facility and location, in a model of cubic size."""
 
-from typing import Any
-
 import numpy as np
 from ortools.sat.python import cp_model
 
@@ -10,8 +8,6 @@ from hopsolve.kinds.common.baseline import Claim, Run
 from hopsolve.kinds.common.integers import as_integers
 from hopsolve_api import Placement, QuadraticAssignment
 from hopsolve_api.problems.fields import Indices
-
-SETTINGS: dict[str, Any] = {}
 
 
 def solve(problem: QuadraticAssignment, run: Run) -> Claim:
@@ -62,4 +58,5 @@ def solve(problem: QuadraticAssignment, run: Run) -> Claim:
         return Placement(values[: facilities * locations].reshape(facilities, -1).argmax(axis=1).tolist())
 
     exact = flow_exact and distance_exact and bool((linear == scaled).all())
-    return cp_sat.search(model, run, cp_sat.Objective(flow_scale * distance_scale, exact), extract, SETTINGS)
+    settings = cp_sat.settings_for_quadratic(run, provable=locations <= 9)
+    return cp_sat.search(model, run, cp_sat.Objective(flow_scale * distance_scale, exact), extract, settings)

@@ -8,8 +8,6 @@ from hopsolve.kinds.common.integers import as_integers
 from hopsolve_api import Bits, Qubo
 from hopsolve_api.problems.sparse import split
 
-SETTINGS = {"use_ls_only": "false"}
-
 
 def solve(problem: Qubo, run: Run) -> Claim:
     run.require_memory(5000 * (len(problem.terms) + problem.size))
@@ -26,4 +24,5 @@ def solve(problem: Qubo, run: Run) -> Claim:
         products.append(product)
     model.minimize(cp_model.LinearExpr.weighted_sum(products, integers.tolist()))
     objective = cp_sat.Objective(scale, exact, problem.offset)
-    return cp_sat.search(model, run, objective, lambda found: Bits(found[: len(bits)].tolist()), SETTINGS)
+    settings = cp_sat.settings_for_quadratic(run, provable=len(products) <= 300)
+    return cp_sat.search(model, run, objective, lambda found: Bits(found[: len(bits)].tolist()), settings)

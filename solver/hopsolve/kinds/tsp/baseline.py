@@ -8,7 +8,6 @@ from hopsolve.kinds.common.integers import as_integers
 from hopsolve_api import Tour, Tsp
 from hopsolve_api.problems.fields import Indices
 
-FIRST_SOLUTION = "PATH_CHEAPEST_ARC"
 MOST_CITIES = 8000
 
 
@@ -35,7 +34,10 @@ def solve(problem: Tsp, run: Run) -> Claim:
     if count > MOST_CITIES:
         raise Skipped(f"it needs a full matrix, and {count:,} cities are more than its limit of {MOST_CITIES:,}")
     run.require_memory(70 * count**2)
-    run.describe(f"{FIRST_SOLUTION}, GUIDED_LOCAL_SEARCH, costs as a matrix")
+    # Christofides gives much the best start on large problems, but cannot be interrupted.
+    plain = problem.coordinates is not None and problem.closed and not len(problem.fixed_edges)
+    start = "CHRISTOFIDES" if plain and count >= 500 and run.seconds_left > 5e-7 * count**2 else "PATH_CHEAPEST_ARC"
+    run.describe(f"{start}, GUIDED_LOCAL_SEARCH, costs as a matrix")
     if count == 1:
         run.offer(Tour([0]))
         return Claim(optimal=True)
@@ -85,7 +87,7 @@ def solve(problem: Tsp, run: Run) -> Claim:
 
     routing.AddAtSolutionCallback(on_solution)
     parameters = pywrapcp.DefaultRoutingSearchParameters()
-    parameters.first_solution_strategy = getattr(routing_enums_pb2.FirstSolutionStrategy, FIRST_SOLUTION)
+    parameters.first_solution_strategy = getattr(routing_enums_pb2.FirstSolutionStrategy, start)
     parameters.local_search_metaheuristic = routing_enums_pb2.LocalSearchMetaheuristic.GUIDED_LOCAL_SEARCH
     parameters.sat_parameters.random_seed = run.request.seed % 2**31
     constraints.ReSeed(run.request.seed % 2**31)
