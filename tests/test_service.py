@@ -66,6 +66,10 @@ def test_labels_of_any_type_come_back(client):
     assert result.baseline.objective == 1
 
 
+def test_labels_with_the_same_text_stay_distinct(client):
+    assert client.solve(hopsolve.MaxCut(2, [[0, 1, 1]], labels=[1, "1"])).solution.by_label() == {1: 0, "1": 1}
+
+
 def test_a_stream_sends_checked_improvements_then_the_result(client):
     problem = oracles.medium("tsp")
     *improvements, result = client.stream(problem, time_limit=1)

@@ -121,6 +121,12 @@ def test_the_result_as_json():
     assert {entry["source"] for entry in content["history"]} == {"hopfield", "ortools"}
 
 
+def test_labels_that_cannot_be_pickled_do_not_cost_the_baseline():
+    labels = [lambda: 0, threading.Lock()]
+    result = hopsolve.solve(hopsolve.MaxCut(2, [[0, 1, 1]], labels=labels), time_limit=5)
+    assert list(result.baseline.solution.by_label()) == labels
+
+
 def test_history_improves_and_ends_at_the_answer():
     result = solve(medium("tsp"), steps=500, threads=2)
     objectives = [entry.objective for entry in result.history]

@@ -21,6 +21,7 @@ from benchmarks.harness import (
 from hopsolve import MaxCut
 from hopsolve.kinds.max_cut.relax import BALLISTIC, layout_for
 from hopsolve.kinds.max_cut.search import MaxCutModel
+from hopsolve.network import blas
 from hopsolve.network.spins import SpinNetwork
 
 FAMILIES = {
@@ -110,6 +111,19 @@ def updates(data):
         parameters = np.float32([[0.8, 2, 0.7, 0.01]] * 500)
         rate = 500 * network.replicas / min(timed(network.sweep, parameters, seed)[0] for seed in range(9)) / 1e9
         row(name, rate * problem.node_count, rate * 2 * len(problem.edges))
+    matrix = np.ones((1000, 1000), np.float32)
+    with blas.one_thread():
+        row(
+            "the machine's limit: a BLAS matrix product",
+            "",
+            1 / min(timed(np.dot, matrix, matrix)[0] for _ in range(9)),
+        )
 
 
-TABLES = [speed, quality, small, scale, updates]
+def long_run(data):
+    header("gap, %", "0.1 s", "1 s", "10 s", "100 s")
+    for instance in data.named("G58"):
+        row(instance.name, *(gap(instance, limit) for limit in (0.1, 1, 10, 100)))
+
+
+TABLES = [speed, quality, small, scale, updates, long_run]

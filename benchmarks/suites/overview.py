@@ -15,6 +15,15 @@ from benchmarks.harness import COMMAND, header, row, served, solve, timed
 EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
 
 
+def files(data):
+    """Every file reads, and every optimal tour scores its listed value."""
+    paths = [path for path in data.folder.glob("*/*") if path.suffix != ".tour"]
+    tours = {path.name.partition(".")[0]: hopsolve.read_solution(path) for path in data.folder.glob("*/*.opt.tour")}
+    right = sum(problem.check(tours[name]) == best for name, problem, best in data.named(*tours))
+    header("files", "problems read", "optimal tours", "that score the listed value")
+    row(len(paths), sum(len(hopsolve.read_all(path)) for path in paths), len(tours), right)
+
+
 def against_ortools(data):
     header("10 s", "Hopsolve", "network alone", "OR-Tools", "best known", "winner")
     with served() as client:
@@ -58,4 +67,4 @@ def call_overhead(_):
             row(f"n = {size}", *(1e3 * median(timed(way, problem)[0] for _ in range(repeats)) for way in ways))
 
 
-TABLES = [against_ortools, start_up, call_overhead]
+TABLES = [files, against_ortools, start_up, call_overhead]

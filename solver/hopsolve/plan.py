@@ -1,5 +1,6 @@
 """Settles the options that the caller left open."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,7 @@ class Plan:
     finish_seconds: float  # held back from our limit for the final check
     take_turns: bool
     shortened: bool  # by the caller's deadline
+    baseline_shortened: bool
     cores: int  # that the solve keeps busy
 
     @classmethod
@@ -32,26 +34,22 @@ class Plan:
         minimum = float(f"{effort.minimum * turns:.2g}")
         if options.time_limit is not None and options.time_limit < minimum:
             raise InputError(f"time_limit is {options.time_limit} s; a problem of this size needs {minimum} s")
-        limit = options.time_limit or effort.default
-        clocked = options.time_limit is not None or options.steps is None
-        shortened = False
+        theirs = options.time_limit or effort.default
+        ours = theirs if options.steps is None else options.time_limit or math.inf
+        usable = math.inf
         if seconds_to_deadline is not None:
             # The answer must be judged and sent, and the baseline may run a little over.
             usable = max(minimum, 0.93 * seconds_to_deadline - 0.03 - 2 * effort.finish - 0.08 * options.baseline)
-            shortened = usable < limit or not clocked
-            ours = usable if shortened else limit
-            limit = min(limit, usable)
-        else:
-            ours = limit
         sides = 2 if options.baseline else 1
         threads = options.threads or (1 if effort.useful <= SMALL_SECONDS else max(1, cores // sides))
         threads = threads if effort.parallel else 1
         return cls(
             threads=threads,
-            time_limit=ours / turns if clocked or shortened else None,
-            baseline_time_limit=limit / turns,
+            time_limit=min(ours, usable) / turns if min(ours, usable) < math.inf else None,
+            baseline_time_limit=min(theirs, usable) / turns,
             finish_seconds=effort.finish,
             take_turns=take_turns,
-            shortened=shortened,
+            shortened=usable < ours,
+            baseline_shortened=usable < theirs,
             cores=min(cores, threads * sides),
         )

@@ -73,6 +73,13 @@ def test_tsplib_matrix_layouts(saved, layout, numbers):
     assert problem.fixed_edges.tolist() == [[0, 2]]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["Zürich", "é", "São Paulo", "東京", "Łódź", "Москва", "🚚", "a\u2028b", "£5 ±½"])
+def test_names_keep_their_letters(saved, name, encoding):
+    text = json.dumps({"kind": "qubo", "size": 1, "terms": [], "labels": [name]}, ensure_ascii=False)
+    assert hopsolve.read(saved(text.encode(encoding))).labels == (name,)
+
+
 def test_a_tour_file(saved):
     assert hopsolve.read_solution(saved("TYPE: TOUR\nTOUR_SECTION\n1 3\n2\n-1\nEOF")).tour == [0, 2, 1]
 

@@ -111,6 +111,8 @@ def _write_field(message: Any, field: Any, value: Any) -> None:
         for item in value:
             _write(getattr(message, field.name).add(), item)
     elif field.is_repeated:
+        if field.type == field.TYPE_STRING and len(set(map(str, value))) < len(value):
+            convert = repr  # labels such as 1 and "1" must stay distinct
         getattr(message, field.name).extend(map(convert, value))
     elif field.message_type:
         _write(getattr(message, field.name), value)

@@ -97,7 +97,7 @@ class BaselineSide:
             return
         self._ending = None
         self._ended.clear()
-        self._child.call(f"{_CHILD_MODULE}:solve", (self._problem, self._request), self._receive)
+        self._child.call(f"{_CHILD_MODULE}:solve", (self._problem.unlabelled(), self._request), self._receive)
         self._watcher = threading.Thread(target=self._watch, args=(cancel,), daemon=True)
         self._watcher.start()
 
@@ -161,7 +161,9 @@ class BaselineSide:
         )  # fmt: skip
 
     def _claim(self) -> tuple[Claim, float | None, StoppedBy | None]:
-        clock: StoppedBy = "cancelled" if self._cancelled else "deadline" if self._plan.shortened else "time_limit"
+        clock: StoppedBy = (
+            "cancelled" if self._cancelled else "deadline" if self._plan.baseline_shortened else "time_limit"
+        )
         match self._ending:
             case None if self._cancelled:
                 return Claim(), self._seconds, clock

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from io import StringIO
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,7 @@ def _lines_of(file: Path) -> Iterator[list[str]]:
         decoded = from_bytes(file.read_bytes(), threshold=1.0, preemptive_behaviour=False).best()
         if decoded is None:
             raise InputError("this is not a text file")
-        yield str(decoded).splitlines()
+        yield StringIO(str(decoded), newline=None).read().split("\n")  # splitlines would also break inside names
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     except InputError as error:

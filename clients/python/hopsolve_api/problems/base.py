@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 import xxhash
@@ -75,6 +76,12 @@ class Problem(ABC, Generic[S]):
             solution = self.solution_type(**given)
         labelled: S = replace(solution, **{name: getattr(self, name) for name in names if _is_label_field(name)})
         return labelled
+
+    def unlabelled(self) -> Self:
+        """Return the same numbers without the labels, which may be objects that no other process can load."""
+        bare = copy(self)
+        bare._set(**{field.name: None for field in fields(self) if _is_label_field(field.name)})
+        return bare
 
     def to_dict(self) -> dict[str, Any]:
         """Return the content of this problem's `.json` file."""

@@ -1,5 +1,6 @@
 """The part of a baseline that runs in the child process and is the same for every OR-Tools solver."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -83,6 +84,7 @@ class Run:
 
 def prepare(_: Link, kind: str) -> None:
     """Import what the baseline needs, before its clock starts."""
+    logging.getLogger("hopsolve").disabled = True  # the parent says that kernels are being compiled
     import_module(f"hopsolve.kinds.{kind}.baseline")
 
 
