@@ -46,16 +46,7 @@ def test_the_server_gives_what_the_library_gives(client, kind):
         local = hopsolve.solve(problem, steps=50, baseline=False)
         options = {"steps": 50, "baseline": False, "initial": local.solution if seed % 2 else None}
         here, there = hopsolve.solve(problem, **options), client.solve(problem, **options)
-        for name in (
-            "status",
-            "reason",
-            "stopped_by",
-            "objective",
-            "solution",
-            "bound",
-            "comparison",
-            "best",
-        ):
+        for name in ("status", "reason", "stopped_by", "objective", "solution", "bound", "comparison", "best"):
             assert repr(getattr(there, name)) == repr(getattr(here, name))
         assert there.run.hash == here.run.hash
 
@@ -99,10 +90,7 @@ def test_a_request_with_only_a_problem_gets_the_defaults(channel):
         ({"tsp": {"matrix": {"rows": 10**9, "columns": 10**9, "values": [1]}}}, "holds 1 values"),
         ({"tsp": {"matrix": {"rows": 1, "columns": 1, "data": b"abc"}}}, "matrix is 1 by 1"),
         ({"tsp": {"points": {"rows": 1, "columns": 2, "values": [1, float("nan")]}}}, "points[0][1] is NaN"),
-        (
-            {"max_cut": {"node_count": 2, "edges": {"rows": [0], "columns": [2], "values": [1]}}},
-            "edges[0][1] is 2",
-        ),
+        ({"max_cut": {"node_count": 2, "edges": {"rows": [0], "columns": [2], "values": [1]}}}, "edges[0][1] is 2"),
         ({"qubo": {"size": 2, "terms": {"rows": [0], "columns": [1]}}}, "different lengths"),
     ],
 )

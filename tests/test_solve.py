@@ -127,6 +127,12 @@ def test_labels_that_cannot_be_pickled_do_not_cost_the_baseline():
     assert list(result.baseline.solution.by_label()) == labels
 
 
+@pytest.mark.parametrize("source", ["hopfield", "ortools"])
+def test_an_error_in_the_callback_reaches_the_caller(source):
+    with pytest.raises(ZeroDivisionError):
+        hopsolve.solve(medium("linear_assignment"), on_improvement=lambda found: 1 / (found.source != source))
+
+
 def test_history_improves_and_ends_at_the_answer():
     result = solve(medium("tsp"), steps=500, threads=2)
     objectives = [entry.objective for entry in result.history]
@@ -160,8 +166,7 @@ def test_bad_options_are_refused(options, message):
 
 
 @pytest.mark.parametrize(
-    ("cores", "baseline", "threads", "limit"),
-    [(8, True, 4, 2), (8, False, 8, 2), (1, True, 1, 1), (1, False, 1, 2)],
+    ("cores", "baseline", "threads", "limit"), [(8, True, 4, 2), (8, False, 8, 2), (1, True, 1, 1), (1, False, 1, 2)]
 )
 def test_cores_are_shared_between_the_sides(monkeypatch, cores, baseline, threads, limit):
     monkeypatch.setattr(plan, "available_cores", lambda: cores)

@@ -36,10 +36,7 @@ def linear(_):
             costs = make(np.random.default_rng(size), size)
             ours, result = _milliseconds(lambda costs: solve(LinearAssignment(costs)), costs)
             control = _milliseconds(lambda costs: solve(LinearAssignment(costs), 60, network=False), costs)[0]
-            (scipy, pairs), (lapjv, _) = (
-                _milliseconds(linear_sum_assignment, costs),
-                _milliseconds(lap.lapjv, costs),
-            )
+            (scipy, pairs), (lapjv, _) = (_milliseconds(linear_sum_assignment, costs), _milliseconds(lap.lapjv, costs))
             assert result.status == "optimal"
             assert np.isclose(result.objective, costs[pairs].sum(), rtol=1e-9)
             row(f"{name}, n = {size}", ours, control, scipy, lapjv, min(scipy, lapjv) / ours)
@@ -74,26 +71,13 @@ def quadratic(data):
 
 
 def quadratic_large(data):
-    header(
-        "mean gap, %",
-        "Hopsolve 0.2 s",
-        "FAQ 5 s",
-        "1 s, 3 seeds",
-        "control 1 s, 3 seeds",
-        "network alone 0.5 s",
-    )
+    header("mean gap, %", "Hopsolve 0.2 s", "FAQ 5 s", "1 s, 3 seeds", "control 1 s, 3 seeds", "network alone 0.5 s")
     rows = []
     with every_core() as run:
         for each in [each for each in data.kind("qap") if len(each.problem.flow) >= 50]:
             peer = each.gap(min(run(peers.restarted_faq, each.problem, 5)))
             rows.append(
-                (
-                    gap(each, 0.2),
-                    peer,
-                    gap(each, 1, 3),
-                    gap(each, 1, 3, network=False),
-                    gap(each, 0.5, polish=False),
-                )
+                (gap(each, 0.2), peer, gap(each, 1, 3), gap(each, 1, 3, network=False), gap(each, 0.5, polish=False))
             )
     mean_row(f"{len(rows)} files with n ≥ 50", rows)
 

@@ -7,17 +7,7 @@ import networkx as nx
 import numpy as np
 
 from benchmarks import peers
-from benchmarks.harness import (
-    Instance,
-    every_core,
-    gap,
-    header,
-    in_a_new_process,
-    mean_row,
-    row,
-    solve,
-    timed,
-)
+from benchmarks.harness import Instance, every_core, gap, header, in_a_new_process, mean_row, row, solve, timed
 from hopsolve import MaxCut
 from hopsolve.kinds.max_cut.relax import BALLISTIC, layout_for
 from hopsolve.kinds.max_cut.search import MaxCutModel

@@ -29,12 +29,7 @@ def against_ortools(data):
     with served() as client:
         for name, problem, best_known in data.named("G22", "bqp500-1", "pr1002", "ta41", "sko100a", "assign500"):
             result = client.solve(problem, time_limit=10)
-            objectives = (
-                result.objective,
-                result.network.objective,
-                result.baseline.objective,
-                int(best_known),
-            )
+            objectives = (result.objective, result.network.objective, result.baseline.objective, int(best_known))
             row(name, *objectives, result.comparison.winner)
 
 

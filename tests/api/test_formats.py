@@ -74,10 +74,23 @@ def test_tsplib_matrix_layouts(saved, layout, numbers):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("name", ["Zürich", "é", "São Paulo", "東京", "Łódź", "Москва", "🚚", "a\u2028b", "£5 ±½"])
+@pytest.mark.parametrize(
+    "name", ["Zürich", "é", "São Paulo", "東京", "Łódź", "Москва", "🚚", "a\u2028b", "£5 ±½", "Å, Ä, Ö", "ÅÄÖ", "ñbÖر"]
+)
 def test_names_keep_their_letters(saved, name, encoding):
     text = json.dumps({"kind": "qubo", "size": 1, "terms": [], "labels": [name]}, ensure_ascii=False)
     assert hopsolve.read(saved(text.encode(encoding))).labels == (name,)
+
+
+def test_windows_text_keeps_its_letters(saved):
+    text = '{"kind": "qubo", "size": 2, "terms": [], "labels": ["Zürich", "Genève"]}'
+    assert hopsolve.read(saved(text.encode("cp1252"))).labels == ("Zürich", "Genève")
+
+
+def test_comments_and_the_older_keyword_for_fixed_edges(saved):
+    assert hopsolve.read(saved(TAILLARD.replace("Times", "Times # minutes"))).digest() == SHOP.digest()
+    text = TSP.replace("NODE_", "FIXED_EDGES :\n1 3\n-1\nNODE_") + "# the end\n"
+    assert hopsolve.read(saved(text)).fixed_edges.tolist() == [[0, 2]]
 
 
 def test_a_tour_file(saved):
@@ -115,6 +128,7 @@ def test_ambiguous_content_needs_a_format(saved):
         (TSP.replace("2 3 0", "1 3 0"), "line 7: city 1 is listed twice"),
         (TSP.replace("TSP", "CVRP"), "line 2: TYPE is 'CVRP'"),
         (TSP.replace("EOF", "DEMAND_SECTION\n1 0"), "line 9: DEMAND_SECTION is not supported"),
+        (TSP + "4 1 1\n", "line 9: numbers follow 'EOF'"),
         (TAILLARD[:-4], "line 7: `Machines` of a 2 by 2 shop needs 4 numbers"),
         ("3 3\n1 2 5\n2 3 1\n", "line 3: the header promises 3 edges, but there are 2"),
         ("3 2\n1 2 5\n0 3 1\n", "line 3: an index is 0; expected an integer from 1 to 3"),
@@ -145,12 +159,7 @@ def test_json_round_trip(saved, kind):
         assert hopsolve.read(saved(json.dumps(problem.to_dict(), allow_nan=False))).digest() == problem.digest()
 
 
-@given(
-    st.sampled_from(list(LAYOUTS)),
-    st.integers(0, 120),
-    st.integers(0, 9),
-    st.text("019 \n-.e#:[]x", max_size=4),
-)
+@given(st.sampled_from(list(LAYOUTS)), st.integers(0, 120), st.integers(0, 9), st.text("019 \n-.e#:[]x", max_size=4))
 def test_a_damaged_file_gives_a_problem_or_an_input_error(saved, text, at, removed, inserted):
     at %= len(text)
     try:

@@ -59,6 +59,32 @@ def test_solves_reach_the_optimum(kind, network):
         assert result.status == "infeasible" if best is None else result.objective == close(best), seed
 
 
+def rescaled(problem, factor):
+    content = problem.to_dict()
+    for name in ("matrix", "costs", "flow", "distance", "linear"):
+        if name in content:
+            content[name] = getattr(problem, name) * factor
+    for name in ("edges", "terms", "entries", "arcs"):
+        if name in content:
+            content[name] = getattr(problem, name) * (1, 1, factor)
+    return from_dict(content | ({"offset": 0} if "offset" in content else {}))
+
+
+@pytest.mark.parametrize("factor", [1e90, 1e-25, 1e-150, 1e-312])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "job_shop"])
+def test_extreme_magnitudes_give_no_false_claim(kind, factor):
+    for seed in range(20):
+        problem = rescaled(oracles.RANDOM[kind](np.random.default_rng(seed)), factor)
+        result, best = (
+            hopsolve.solve(problem, steps=100, baseline=False, network=seed % 4 > 0),
+            oracles.optimum(problem),
+        )
+        assert result.to_json()
+        assert (result.status == "infeasible") == (best is None), seed
+        if result.status == "optimal":
+            assert result.objective == pytest.approx(best, rel=1e-9, abs=max(1e-13 * factor, 1e-315)), seed
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_network_alone_reaches_the_optimum(kind):
     """With the polish off there is no exact shortcut either: every answer is a decoded state."""

@@ -44,6 +44,21 @@ def test_linear_problems_of_every_form_agree_with_scipy(name):
         assert result.objective == (None if best is None else pytest.approx(best, rel=1e-9, abs=1e-12)), seed
 
 
+@pytest.mark.parametrize("network", [True, False])
+@pytest.mark.parametrize("never", [1e15, 1e20, 3.4e38, 1e100])
+def test_huge_costs_that_mean_never_make_no_false_proof(never, network):
+    for seed in range(100):
+        rng = np.random.default_rng(seed)
+        size = int(rng.choice([3, 30]))
+        costs = np.where(
+            rng.random((size, size)) < 0.85, np.inf, rng.integers(1, 20, (size, size)) * rng.choice([1, 0.37])
+        )
+        costs[np.arange(size), rng.permutation(size)] = 14
+        problem = LinearAssignment(np.minimum(costs, never))
+        result = hopsolve.solve(problem, time_limit=60, baseline=False, network=network)
+        assert (result.status, result.objective) == ("optimal", pytest.approx(scipys(LinearAssignment(costs)))), seed
+
+
 def test_an_infeasible_problem_names_the_rows_that_compete():
     costs = [[4, None, None], [1, 2, 3], [6, None, None]]
     result = hopsolve.solve(LinearAssignment(costs, labels=["a", "b", "c"]), baseline=False)

@@ -68,6 +68,11 @@ def test_durations_of_very_different_size_keep_the_network_small():
     assert result.objective < 1.2 * result.bound
 
 
+def test_a_duration_too_small_to_move_the_clock():
+    problem = JobShop([[[0, 1000.5]], [[0, 0.1 + 0.2 - 0.3], [1, 5000]]], release_times=[1, 1])
+    assert hopsolve.solve(problem, steps=1000, baseline=False).objective == pytest.approx(5001)
+
+
 def test_a_late_release_or_a_far_numbered_machine_costs_no_memory():
     problem = JobShop([[[9_999_999, 2], [0, 3]], [[0, 2], [9_999_999, 1]]], release_times=[10**12, 0])
     assert hopsolve.solve(problem, baseline=False).objective == 10**12 + 5

@@ -83,6 +83,10 @@ def test_a_graph_with_missing_edges_comes_back_in_its_labels():
     assert all(graph.has_edge(*leg) for leg in pairwise([*tour, tour[0]]))
 
 
+def test_a_path_cannot_end_at_three_leaves():
+    assert solve(Tsp.from_networkx(nx.star_graph(20), closed=False)).status == "infeasible"
+
+
 def test_a_tour_that_cannot_be_proven_impossible_is_unknown():
     result = solve(Tsp.from_networkx(nx.complete_bipartite_graph(8, 9)))
     assert (result.status, result.solution) == ("unknown", None)

@@ -43,6 +43,8 @@ class Anneal:
         for name in ("start_temperature", "end_temperature"):
             if (value := getattr(self, name)) is not None:
                 self.__dict__[name] = _positive(value, f"anneal.{name}", 1e6)
+                if value < 1e-6:
+                    raise InputError(f"anneal.{name} is {value}; the lowest is 1e-06")
         if self.shape is not None:
             _require_choice(self.shape, "anneal.shape", SHAPES)
 

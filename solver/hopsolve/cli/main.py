@@ -51,8 +51,7 @@ def solve(
     network: Annotated[bool, Option(help="Off is the control: the polish from a cheap construction.")] = True,
     initial: Annotated[Path | None, Option(help="A solution to start from: JSON or a TSPLIB tour.")] = None,
     anneal: Annotated[
-        str | None,
-        Option(help="For researchers: replicas=N,steps=N,start_temperature=T,end_temperature=T,shape=S."),
+        str | None, Option(help="For researchers: replicas=N,steps=N,start_temperature=T,end_temperature=T,shape=S.")
     ] = None,
     format: Annotated[str | None, Option(help=f"For an ambiguous file: {', '.join(FORMATS)}.")] = None,
     server: Annotated[str | None, Option(metavar="ADDRESS", help="Solve on this server.")] = None,

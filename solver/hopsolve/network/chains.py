@@ -244,15 +244,7 @@ class ChainNetwork:
         self._order = np.arange(len(chains.chain_starts) - 1)
 
     def advance(self, steps: Steps) -> None:
-        _sweep(
-            self.chains,
-            self.state,
-            self._tuning,
-            steps.temperatures * self._unit,
-            self._order,
-            NOISE,
-            steps.seed,
-        )
+        _sweep(self.chains, self.state, self._tuning, steps.temperatures * self._unit, self._order, NOISE, steps.seed)
 
     def energy(self) -> float:
         return float(_overlaps(self.chains, self.state).min())

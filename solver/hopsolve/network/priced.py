@@ -83,10 +83,7 @@ def _balance(constraints: Constraints, odds: F64, prices: F64, temperature: floa
     """Move each price in turn by a Newton step, times `boost`. `odds` holds `exp(potential / T)`."""
     for _ in range(sweeps):
         for constraint in range(len(prices)):
-            first, last = (
-                u64(constraints.starts[constraint]),
-                u64(constraints.starts[constraint + 1]),
-            )
+            first, last = (u64(constraints.starts[constraint]), u64(constraints.starts[constraint + 1]))
             total = slope = 0.0
             for at in range(first, last):
                 off = 1 / (1 + odds[constraints.members[at]])
@@ -118,7 +115,7 @@ class PricedNetwork:
         """Temperatures are in units of `unit`."""
         self.costs, self.constraints, self.prices = costs, constraints, prices
         self.neurons = len(costs)
-        self.temperature = unit
+        self.temperature = unit = max(unit, 1e-290)  # its inverse must stay finite
         self.step_seconds = step_seconds(len(costs), len(prices), len(constraints.members), sweeps)
         self._unit, self._sweeps, self._boost = unit, sweeps, boost
 

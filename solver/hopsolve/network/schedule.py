@@ -24,6 +24,6 @@ class Schedule:
     def temperatures(self, progress: NDArray[np.float64]) -> NDArray[np.float64]:
         hot, cold = self.start_temperature, self.end_temperature
         temperatures: NDArray[np.float64] = (
-            hot * (cold / hot) ** progress if self.shape == "geometric" else hot + (cold - hot) * progress
+            hot * (cold / hot) ** progress if self.shape == "geometric" else hot * (1 - progress) + cold * progress
         )
         return temperatures

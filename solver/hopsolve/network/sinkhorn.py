@@ -55,7 +55,7 @@ class Weights(NamedTuple):
         elif np.array_equal(energy.left, energy.left.T):
             products = [(left, right + right.T)]
         balance = float(np.abs(right).max()) or 1.0  # keeps both factors within the range of float32
-        scaled = [(_single(-a * (balance / unit)), _single(b / balance)) for a, b in products]
+        scaled = [(_single(-a * balance / unit), _single(b / balance)) for a, b in products]
         strengths = _single(np.outer(_strengths(left), _strengths(right)))
         return cls(scaled, _single(np.clip(bias / unit, -1e4, 1e4)), strengths, unit, energy.value(flat))
 

@@ -34,12 +34,7 @@ class SpinEnergy(Energy):
     @classmethod
     def from_couplings(cls, couplings: Couplings, bias: Vector, offset: float) -> "SpinEnergy":
         energy = cls.__new__(cls)
-        energy.neurons, energy.couplings, energy._bias, energy.offset = (
-            node_count(couplings),
-            couplings,
-            bias,
-            offset,
-        )
+        energy.neurons, energy.couplings, energy._bias, energy.offset = (node_count(couplings), couplings, bias, offset)
         return energy
 
     def value(self, outputs: Vector) -> float:

@@ -68,6 +68,7 @@ class BaselineSide:
         self._ending: Message | None = None
         self._settings: str | None = None
         self._best: Improvement[Any] | None = None
+        self._listener_error: Exception | None = None
         self._closed = False
         self._watcher: threading.Thread | None = None
         self._seconds: float | None = None
@@ -130,13 +131,18 @@ class BaselineSide:
             else:
                 self._best = replace(message.value, solution=self._problem.as_solution(message.value.solution))
                 self.history.append(replace(message.value, solution=None))
-                if self._listener:
-                    self._listener(self._best)
+                try:
+                    if self._listener and not self._listener_error:
+                        self._listener(self._best)
+                except Exception as error:  # it belongs to the caller's thread
+                    self._listener_error = error
 
     def result(self) -> Baseline[Any]:
         """Wait for the end. `stopped_by` is `None` after a crash or a skip."""
         if self._watcher is not None:
             self._watcher.join()
+        if self._listener_error:
+            raise self._listener_error
         claim, seconds, stopped_by = self._claim()
         objective = solution = None
         if self._best is not None:

@@ -28,6 +28,7 @@ _NUMERIC: dict[str, Callable[[Numbers, str], Problem[Any]]] = {
 }
 FORMATS = (*_WORDED, *_NUMERIC)
 MAX_FILE_BYTES = 1 << 30
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that decodes the whole file wins
 
 
 def read(path: str | PathLike[str], format: str | None = None) -> Problem[Any]:
@@ -45,6 +46,7 @@ def read_all(path: str | PathLike[str], format: str | None = None) -> list[Probl
     file = Path(path)
     with _lines_of(file) as lines:
         format = format or _worded_format(lines)
+        lines = lines if format == "json" else [line.partition("#")[0] for line in lines]
         if format in _WORDED:
             return list(_WORDED[format](lines, file.name))
         numbers = Numbers(lines)
@@ -58,7 +60,7 @@ def read_solution(path: str | PathLike[str]) -> Any:
     """Read a TSPLIB tour, or JSON that holds a solution or a whole result, for `initial` or `check`."""
     with _lines_of(Path(path)) as lines:
         if _worded_format(lines) == "tsplib":
-            return tsplib.read_tour(lines)
+            return tsplib.read_tour([line.partition("#")[0] for line in lines])
         documents = list(json_files.documents("\n".join(lines)))
         if len(documents) != 1:
             raise InputError(f"expected one solution, found {len(documents)}")
@@ -78,9 +80,10 @@ def _lines_of(file: Path) -> Iterator[list[str]]:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise InputError("the file is larger than the limit of 1 GiB")
-        decoded = from_bytes(file.read_bytes(), threshold=1.0, preemptive_behaviour=False).best()
+        # Judging how natural the text looks misreads short names, so it gets one character to judge by.
+        decoded = from_bytes(file.read_bytes(), steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS).best()
         if decoded is None:
-            raise InputError("this is not a text file")
+            raise InputError("this is not a text file in UTF-8, UTF-16 or Windows-1252")
         yield StringIO(str(decoded), newline=None).read().split("\n")  # splitlines would also break inside names
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
@@ -89,7 +92,7 @@ def _lines_of(file: Path) -> Iterator[list[str]]:
 
 
 def _worded_format(lines: Sequence[str]) -> str | None:
-    head = "\n".join(line[:200] for line in lines[:1000])
+    head = "\n".join(line[:200].partition("#")[0] for line in lines[:1000])
     if head.lstrip().startswith(("{", "[")):
         return "json"
     if tsplib.SIGNATURE.search(head):
@@ -105,7 +108,7 @@ def _numeric_formats(numbers: Numbers, suffix: str) -> list[str]:
     if header == 1:
         formats = assignments.likely_formats(numbers)
         # Half of a QAPLIB file has the layout of a linear assignment.
-        return ["qap"] if suffix == ".dat" and formats[0] == "lap" else formats
+        return [format for format in formats if format != "lap" or suffix != ".dat"]
     if header == 2:
         if 2 * (body == 3).sum() >= len(body):
             return graphs.likely_formats(numbers)

@@ -12,10 +12,9 @@ from hopsolve_api.problems.fields import MAX_COUNT, Indices, Table, number
 
 
 class Numbers:
-    """Numbers separated by white space. `#` starts a comment, and lines without numbers are passed over."""
+    """Numbers separated by white space. Lines without numbers are passed over."""
 
     def __init__(self, lines: Sequence[str], first_line: int = 1) -> None:
-        lines = [line.partition("#")[0] for line in lines]
         widths = np.fromiter(map(len, map(str.split, lines)), np.int64, len(lines))
         self.line_numbers: Indices = np.flatnonzero(widths) + first_line
         self.widths: Indices = widths[widths > 0]

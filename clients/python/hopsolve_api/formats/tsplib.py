@@ -14,6 +14,7 @@ from hopsolve_api.problems.tsp import Tour, Tsp
 
 SIGNATURE = re.compile(r"^\s*(DIMENSION|EDGE_WEIGHT_TYPE|(NAME|TYPE)\s*:|\w+_SECTION)", re.I | re.MULTILINE)
 _KEYWORD = re.compile(r"\s*(?!(?:nan|inf)\b)([A-Z][A-Z_]+)\b\s*:?(.*)", re.IGNORECASE)
+_NUMBER = re.compile(r"\s*[-+.]?\d")
 _SECTIONS = {"NODE_COORD", "EDGE_WEIGHT", "FIXED_EDGES", "DISPLAY_DATA", "TOUR"}
 
 # format: (is the upper triangle when read row by row, includes the diagonal)
@@ -36,9 +37,13 @@ class _File:
         found = [(at, match) for at, line in enumerate(lines) if (match := _KEYWORD.match(line))]
         self.values: dict[str, tuple[int, str]] = {}
         self.sections: dict[str, Numbers] = {}
+        for at, line in enumerate(lines[: found[0][0] if found else 0]):
+            if _NUMBER.match(line):
+                raise InputError(f"line {at + 1}: numbers come before the first keyword")
         stops = [at for at, _ in found[1:]] + [len(lines)]
         for (at, match), stop in zip(found, stops, strict=False):
             keyword, value = match[1].upper(), match[2].strip()
+            keyword = "FIXED_EDGES_SECTION" if keyword == "FIXED_EDGES" else keyword  # TSPLIB has used both
             if keyword in self.values and keyword not in ("COMMENT", "EOF"):
                 raise InputError(f"line {at + 1}: {keyword} appears twice")
             self.values[keyword] = (at + 1, value)
@@ -46,8 +51,8 @@ class _File:
                 if keyword.removesuffix("_SECTION") not in _SECTIONS:
                     raise InputError(f"line {at + 1}: {keyword} is not supported")
                 self.sections[keyword] = Numbers([value, *lines[at + 1 : stop]], at + 1)
-            elif self.sections and keyword != "EOF" and any(map(str.strip, lines[at + 1 : stop])):
-                raise InputError(f"line {at + 1}: {match[1]!r} is not a number")
+            elif keyword != "COMMENT" and any(map(_NUMBER.match, lines[at + 1 : stop])):
+                raise InputError(f"line {at + 1}: numbers follow {match[1]!r}, which does not start a section")
 
     def word(self, keyword: str, choices: Sequence[str], default: str | None = None) -> str:
         if keyword not in self.values:

@@ -1,5 +1,6 @@
 """Turns what a caller passed into checked, read-only arrays."""
 
+import math
 import reprlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
@@ -45,7 +46,7 @@ def number(value: Any, name: str) -> float:
     if not -MAX_MAGNITUDE <= cast(float, value) <= MAX_MAGNITUDE:
         raise InputError(f"{name} is {reprlib.repr(value)}, beyond the limit of ±{MAX_MAGNITUDE:g}")
     if isinstance(value, int | np.integer) and int(float(value)) != int(value):
-        raise InputError(f"{name} is {value}, an integer that a 64-bit float cannot hold exactly")
+        raise InputError(f"{name} is {value}, an integer that a 64-bit float cannot hold exactly; round it")
     return tidy(float(value))
 
 
@@ -88,6 +89,8 @@ def _floats(value: Any, name: str, depth: int, forbidding: bool) -> Table:
     if array.shape == (0,):
         return np.zeros((0,) * depth)
     may_round = array.dtype.kind in "iu" and array.size and max(-int(array.min()), array.max()) > EXACT_LIMIT
+    if array.dtype.kind == "f" and not isinstance(value, np.ndarray):  # integers may have been among the floats
+        may_round = (np.isfinite(array) & (np.abs(array) >= EXACT_LIMIT)).any()
     if array.dtype.kind in "biuf" and array.ndim == depth and not may_round:
         return np.array(array, np.float64, order="C")
     cells = value if is_list(value) or array.ndim == 0 else array
@@ -171,12 +174,14 @@ def labels(value: Any, name: str, count: int) -> Labels | None:
     if value is None:
         return None
     try:
-        if isinstance(value, str | bytes):
+        if isinstance(value, str | bytes | set | frozenset):
             raise TypeError
         names = tuple(value.tolist() if isinstance(value, np.ndarray) else value)
         counts = Counter(names)
     except TypeError:
         raise InputError(f"{name} must be a list of names, such as strings or numbers") from None
+    if any(isinstance(label, float) and not math.isfinite(label) for label in names):
+        raise InputError(f"{name} holds NaN or infinity, which is no name")
     if len(names) != count:
         raise InputError(f"{name} has {len(names)} names; expected {count}")
     if len(counts) < count:

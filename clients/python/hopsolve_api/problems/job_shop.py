@@ -29,13 +29,13 @@ class Schedule(Solution):
     machine_labels: Labels | None = None
 
     def by_label(self) -> dict[Hashable, list[tuple[Hashable, float]]]:
-        """Return the (machine, start) of each operation, by job."""
+        """Return the (machine, start) of each operation, by job. A machine that was left out is `None`."""
         return {
             label(self.labels, job): [
-                (label(self.machine_labels, machine), start)
-                for machine, start in zip(machines, self.starts[job], strict=True)
+                (None if self.machines is None else label(self.machine_labels, self.machines[job][step]), start)
+                for step, start in enumerate(starts)
             ]
-            for job, machines in enumerate(self.machines or ())
+            for job, starts in enumerate(self.starts)
         }
 
 
@@ -154,7 +154,7 @@ class JobShop(Problem[Schedule]):
         for at in np.flatnonzero(lenient < ready):
             wait = "its job is released" if at in shop.job_starts else f"{self._name(at - 1)} ends"
             raise InputError(f"{self._name(at)} starts at {tidy(starts[at])}, before {wait} at {tidy(ready[at])}")
-        order = np.lexsort((starts, machines))
+        order = np.lexsort((ends, starts, machines))
         order = order[durations[order] > 0]
         earlier, later = order[:-1], order[1:]
         for at in np.flatnonzero((machines[earlier] == machines[later]) & (lenient[later] < ends[earlier])):

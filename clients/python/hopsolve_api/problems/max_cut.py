@@ -37,12 +37,7 @@ class MaxCut(Problem[Cut]):
     labels: Labels | None
 
     def __init__(
-        self,
-        node_count: int,
-        edges: Any,
-        *,
-        labels: Iterable[Hashable] | None = None,
-        name: str | None = None,
+        self, node_count: int, edges: Any, *, labels: Iterable[Hashable] | None = None, name: str | None = None
     ) -> None:
         count = fields.integer(node_count, "node_count")
         self._set(

@@ -35,11 +35,7 @@ def settings_for_quadratic(run: Run, provable: bool) -> dict[str, Any]:
 
 
 def search(
-    model: Any,
-    run: Run,
-    objective: Objective,
-    extract: Callable[[Indices], Solution],
-    settings: Mapping[str, Any],
+    model: Any, run: Run, objective: Objective, extract: Callable[[Indices], Solution], settings: Mapping[str, Any]
 ) -> Claim:
     """`extract` turns the values of the model's variables, in the order they were made, into a solution."""
     solver = cp_model.CpSolver()

@@ -46,14 +46,8 @@ class ShopSearch(MemeticSearch):
 
     def __init__(self, shared: Shared, thread: Thread) -> None:
         self._shared, self._shop = shared, shared.shop
-        pace = Pace(
-            len(self._shop.job_before),
-            polish.iteration_seconds(self._shop),
-            0.08,
-            100,
-            0.3,
-            0.02,
-        )
+        size, moves = len(self._shop.job_before), polish.iteration_seconds(self._shop)
+        pace = Pace(size, moves, crowding=0.08, generations=100, spacing=0.3, breeding_share=0.02)
         super().__init__(shared.population, thread, pace)
         self.shortest_round = 40 * decode.seconds(self._shop)
         self._decoded: Timetable | None = None  # the network's best
@@ -64,7 +58,7 @@ class ShopSearch(MemeticSearch):
         self.begin_round(budget)
         options, plan = self.thread.options, self._plan(budget)
         first, *others = anneal(self._shop, plan, self.thread, budget)
-        self.seeds = others[: -(-self.capacity // self.sharers) - 1 if self.round == 2 else min(self.round - 1, 1)]
+        self.seeds = others[: self._seeds_wanted(later=1)]
         if self._decoded is None or makespan(self._shop, first) < makespan(self._shop, self._decoded):
             self._decoded = first
         return self.scored(first)._replace(guided=options.polish and plan.guide is not None)
@@ -93,8 +87,12 @@ class ShopSearch(MemeticSearch):
             made.append(decode.greedy(self._shop, self.rng))
             budget.spend(2 * decode.seconds(self._shop))
         first, *others = sorted(made, key=lambda timetable: makespan(self._shop, timetable))
-        self.seeds = others[: -(-self.capacity // self.sharers) - 1 if self.round == 2 else 0]
+        self.seeds = others[: self._seeds_wanted(later=0)]
         return self.scored(first)
+
+    def _seeds_wanted(self, later: int) -> int:
+        """Beside the round's best: none in the first round, and in the second enough to fill the population."""
+        return 0 if self.round == 1 else -(-self.capacity // self.sharers) - 1 if self.round == 2 else later
 
     def walk(self, start: Timetable) -> polish.TabuSearch:
         return polish.TabuSearch(self._shop, start, self.random, int(self.rng.integers(3, 8)), self._shared.floor)

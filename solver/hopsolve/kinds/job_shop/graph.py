@@ -86,11 +86,7 @@ def _carry(graph: Graph, job_links: U32, machine_links: U32, origin: int, goal: 
         free += step * (1 - carried)
     for at in range(held):
         operation = graph.held[at]
-        graph.order[u64(free)], graph.places[operation], graph.marked[operation] = (
-            operation,
-            free,
-            False,
-        )
+        graph.order[u64(free)], graph.places[operation], graph.marked[operation] = (operation, free, False)
         free += step
 
 

@@ -91,8 +91,7 @@ def _try_shift(shop: Shop, graph: Graph, memory: Memory, origin: int, goal: int,
     until = 0
     for at in range(u64(low + forward), u64(high + forward)):
         until = max(
-            until,
-            memory.order_tabu[_slot(memory, path[at], moved) if forward else _slot(memory, moved, path[at])],
+            until, memory.order_tabu[_slot(memory, path[at], moved) if forward else _slot(memory, moved, path[at])]
         )
     score = _score(memory, longest, until > memory.counters[_ITERATION])
     if score >= pick.score:

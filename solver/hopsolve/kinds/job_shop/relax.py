@@ -47,7 +47,7 @@ def anneal(shop: Shop, plan: Plan, thread: Thread, budget: Budget) -> list[Timet
     heats[0] = thread.rng.permutation(np.geomspace(0.87, 1.15, LANES))
     # Longer anneals do best with gentler prices that forget more slowly.
     pace = min(1.5, 100 / (thread.options.anneal.steps or steps))
-    tuning = Tuning(heats, pace**0.35, 1 - 0.014 * pace, 0.045 * pace**0.7)
+    tuning = Tuning(heats, price_rate=pace**0.35, price_memory=1 - 0.014 * pace, noise=0.045 * pace**0.7)
     network = ChainNetwork(chains, deadlines, tuning, mean_duration / bins.width)
     decode_seconds = LANES * decode.seconds(shop)
     stops = int(np.clip(0.3 * seconds / decode_seconds, 1, 60))

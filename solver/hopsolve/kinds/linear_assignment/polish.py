@@ -10,6 +10,7 @@ import numpy as np
 
 from hopsolve.kinds.linear_assignment.table import Scratch, Table, new_scratch, refresh, refresh_row
 from hopsolve.network.jit import F64, I32, I64, i64, inlined, loop_kernel, u32, u64
+from hopsolve_api.objectives import is_whole
 
 WORK_SECONDS = 4e-9  # the nominal cost of one unit of the work that `augment` counts
 
@@ -142,7 +143,7 @@ class Augmenter:
 
     def __init__(self, table: Table, prices: F64) -> None:
         rows, width = len(table.floors), table.width
-        self._table, self._scratch = table, new_scratch()
+        self._table, self._first_prices, self._scratch = table, prices, new_scratch()
         self.matching = Matching(
             prices.copy(), np.full(rows, -1, np.int32), np.zeros(rows), np.full(width, -1, np.int32)
         )
@@ -160,15 +161,23 @@ class Augmenter:
     def run(self, most_work: int) -> int:
         done, work = _augment(self._table, self.matching, self._frontier, self._scratch, self._free, most_work)
         self._free = self._free[done:]
+        if self.done and self.matching.chosen.min(initial=0) < 0:
+            raise RuntimeError("the table has no matching of all its rows")
         return work
+
+    def rounding(self) -> float:
+        """A bound on what rounding errors in the prices may have cost the matching."""
+        sizes = np.abs(self._first_prices) + np.abs(self.matching.prices)
+        exact = sizes.max() < 2**40 and is_whole(sizes) and is_whole(self._table.costs)
+        return 0.0 if exact else 1e-14 * float(sizes.sum())
 
 
 def _coprime_stride(count: int) -> int:
     return next(stride for stride in range(int(0.618 * count) + 1, 2 * count + 2) if np.gcd(stride, count) == 1)
 
 
-def optimal_matching(table: Table, prices: F64) -> Matching:
+def solved(table: Table, prices: F64) -> Augmenter:
     refresh(table, prices, new_scratch())
     augmenter = Augmenter(table, prices)
     augmenter.run(2**62)
-    return augmenter.matching
+    return augmenter

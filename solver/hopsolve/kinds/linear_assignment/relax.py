@@ -23,7 +23,7 @@ def first_prices(table: Table) -> F64:
         matrix = table.matrix[::4, ::4]
         if _is_smooth(matrix) and matrix.max() < np.inf:
             smaller = tables.dense(matrix, table.sign)
-            solved = polish.optimal_matching(smaller, first_prices(smaller))
+            solved = polish.solved(smaller, first_prices(smaller)).matching
             return tables.column_minima(table, sample, solved.paid - solved.prices[solved.chosen])
     return tables.column_minima(table, np.arange(rows), np.zeros(rows))
 

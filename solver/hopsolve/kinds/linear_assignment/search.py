@@ -15,7 +15,7 @@ from hopsolve.network.jit import F64, I32
 from hopsolve.network.priced import PricedEnergy
 from hopsolve.network.schedule import Schedule
 from hopsolve_api import LinearAssignment, Matching
-from hopsolve_api.objectives import is_whole
+from hopsolve_api.objectives import TOLERANCE, is_whole
 from hopsolve_api.options import Options
 
 
@@ -112,13 +112,20 @@ class AssignmentSearch(Search):
     def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
         if self._prices is None:
             yield start._replace(optimal=True)
-        elif budget.left > tables.pass_seconds(self._table):
-            augmenter = polish.Augmenter(self._table, self._listed(self._prices, budget))
+            return
+        # Prices far larger than the costs that matter round those away. Prices that start at zero never are.
+        for prices in (self._prices, np.zeros(self._table.width)):
+            if budget.left <= tables.pass_seconds(self._table):
+                return
+            augmenter = polish.Augmenter(self._table, self._listed(prices, budget))
             self._listed_at = None  # it lists rows anew at its own, lower, prices
             while not augmenter.done and not budget.over:
                 budget.spend(polish.WORK_SECONDS * augmenter.run(int(CHUNK_SECONDS / polish.WORK_SECONDS)))
-            chosen = augmenter.matching.chosen
-            yield self._model.scored(chosen, optimal=True) if augmenter.done else self._completed(chosen)
+            if not augmenter.done:
+                yield self._completed(augmenter.matching.chosen)
+                return
+            found = self._model.scored(augmenter.matching.chosen)
+            yield found._replace(optimal=not prices.any() or augmenter.rounding() <= TOLERANCE * abs(found.objective))
 
     def adopt(self, candidate: Candidate) -> None:
         """A matching says nothing of the prices, which are all that this search builds on."""

@@ -46,13 +46,7 @@ def sparse(rows: I64, columns: I64, costs: F64, shape: tuple[int, int]) -> Table
     starts = np.append(0, np.cumsum(np.bincount(rows, minlength=shape[0])))
     nothing = _read_only(np.zeros((0, 0)))
     return Table(
-        starts,
-        columns[order].astype(np.int32),
-        costs[order],
-        np.full(shape[0], np.inf),
-        nothing,
-        1.0,
-        shape[1],
+        starts, columns[order].astype(np.int32), costs[order], np.full(shape[0], np.inf), nothing, 1.0, shape[1]
     )
 
 

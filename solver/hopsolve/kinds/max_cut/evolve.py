@@ -17,6 +17,7 @@ from hopsolve.network.jit import I8
 from hopsolve.network.lanes import LANES
 from hopsolve.network.spin_layout import Layout
 from hopsolve.network.spins import step_seconds
+from hopsolve_api.options import Anneal
 
 POOL_SIZE = 20
 BOUND_SHARE = 0.04  # of the budget
@@ -59,10 +60,8 @@ class CutSearch(Search):
         self._wants_bound = thread.index == 0
 
     def relax(self, budget: Budget) -> Candidate:
-        # The other regime gets a turn in rounds 3, 6, 12 and so on, against the round before at the same length.
         self._round += 1
-        trial = self._round % 3 == 0 and (self._round // 3).bit_count() == 1 and not self._thread.options.anneal.steps
-        trial = trial and budget.left > 3 * self._steps * self._core.step_seconds + 20 * _pass_seconds(self._graph)
+        trial = self._trial_is_due(budget)
         regime = REGIMES[self._regime is REGIMES[0]] if trial else self._regime
         if regime not in self._relaxers:
             on_gpu = self._thread.options.device == "gpu"
@@ -75,6 +74,15 @@ class CutSearch(Search):
             self._regime = regime
         self._last_cut = cut
         return Candidate(self._core.objective(cut), self._fresh[0])
+
+    def _trial_is_due(self, budget: Budget) -> bool:
+        """The other regime gets a turn in rounds 3, 6, 12 and so on, against the round before at the same length.
+
+        A caller's own schedule is in the units of the first regime, so then there is none.
+        """
+        due = self._round % 3 == 0 and (self._round // 3).bit_count() == 1
+        affordable = budget.left > 3 * self._steps * self._core.step_seconds + 20 * _pass_seconds(self._graph)
+        return due and affordable and self._thread.options.anneal == Anneal()
 
     def _plan(self, budget: Budget) -> tuple[int, Budget]:
         """Return the next anneal's steps and its share of the budget, which may cut the steps short."""

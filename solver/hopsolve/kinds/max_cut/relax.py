@@ -19,6 +19,7 @@ from hopsolve.network.spin_layout import Layout, lay_out, row_norms
 from hopsolve.network.spins import SIGN_RATE, Dynamics, SpinNetwork, step_seconds
 from hopsolve.network.spins_gpu import GpuSpinNetwork
 
+_NEGLIGIBLE = 1e-290  # its inverse is still finite
 _THRESHOLD = (0, SIGN_RATE, 0, 0)
 
 
@@ -37,7 +38,7 @@ class Regime:
 def _own_scales(graph: Couplings) -> F64:
     """Scale each field by its own weights, and hubs further down, so that all neurons saturate together."""
     sums, norms = row_norms(graph)
-    joined = norms > 0
+    joined = norms > _NEGLIGIBLE
     if not joined.any():
         return np.ones(len(norms))
     norms = np.where(joined, norms, norms.max())
@@ -63,7 +64,7 @@ def _common_scale(graph: Couplings) -> F64:
     spins = grow_greedily(graph, np.arange(count), False)
     descend(graph, spins, 4)
     fields = np.abs(flip_gains(graph, spins))
-    return np.full(count, 1 / np.median(fields[fields > 0]) if fields.any() else 1.0)
+    return np.full(count, 1 / np.median(fields[fields > _NEGLIGIBLE]) if fields.max() > _NEGLIGIBLE else 1.0)
 
 
 def _thermal(steps: Steps) -> NDArray[np.float64]:

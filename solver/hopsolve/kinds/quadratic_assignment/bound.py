@@ -10,9 +10,13 @@ from hopsolve.network import blas
 from hopsolve.network.jit import I32, F64x2
 
 
-def cheapest_placement(costs: F64x2) -> I32:
+def _solved(costs: F64x2) -> polish.Augmenter:
     dense = table.dense(costs)
-    return polish.optimal_matching(dense, relax.first_prices(dense)).chosen
+    return polish.solved(dense, relax.first_prices(dense))
+
+
+def cheapest_placement(costs: F64x2) -> I32:
+    return _solved(costs).matching.chosen
 
 
 def least_costs(square: Square) -> F64x2:
@@ -26,9 +30,10 @@ def least_costs(square: Square) -> F64x2:
 
 def gilmore_lawler(square: Square) -> float:
     least = least_costs(square)
-    terms = np.append(least[np.arange(square.size), cheapest_placement(least)], square.offset)
+    cheapest = _solved(least)
+    terms = np.append(cheapest.matching.paid, square.offset)
     magnitude = np.abs(square.flow).sum() * np.abs(square.distance).max() + np.abs(terms).sum()
-    bound = float(terms.sum() - 1e-14 * square.size * magnitude)
+    bound = float(terms.sum() - 1e-14 * square.size * magnitude - cheapest.rounding())
     return math.ceil(bound) if square.whole else bound
 
 

@@ -28,6 +28,7 @@ class Shared:
         size = max(square.size, 1)
         with blas.one_thread():
             self.weights = Weights.of(square.energy()) if network and size > 1 else None
+        # The anneal ends cold enough for the weaker neurons to settle too.
         self.weakest = 1.0 if self.weights is None else float(np.quantile(self.weights.strengths, 0.2))
         self.replicas = int(np.clip(30_000 / size**2, 1, 16))  # enough to hide NumPy's cost per call
         self.step_seconds = sinkhorn.step_seconds(size, self.replicas, len(self.tables.flows) // size)
@@ -36,14 +37,8 @@ class Shared:
 class PlacementSearch(MemeticSearch):
     def __init__(self, shared: Shared, thread: Thread) -> None:
         self._shared, self._square, self.replicas = shared, shared.square, shared.replicas
-        pace = Pace(
-            self._square.size,
-            polish.iteration_seconds(shared.tables),
-            0.08,
-            60,
-            0.4,
-            0.05,
-        )
+        moves = polish.iteration_seconds(shared.tables)
+        pace = Pace(self._square.size, moves, crowding=0.08, generations=60, spacing=0.4, breeding_share=0.05)
         super().__init__(shared.population, thread, pace)
         self.shortest_round = 10 * shared.step_seconds
         self._heat, self._heat_cost = 1.0, np.inf  # the factor on the temperature that has done best
@@ -56,8 +51,9 @@ class PlacementSearch(MemeticSearch):
         self.begin_round(budget)
         heats = self._heat * np.exp(0.25 * self.rng.standard_normal(self.replicas))
         lean = self.rng.uniform(0.8, 2)  # unstructured problems gain from more self-excitation, at a warmer end
-        noise = 0.1 * 10 ** (self.rng.random() ** 3 * (self.round > 2))
-        tuning = Tuning(heats.astype(np.float32), 0.7, noise, (-0.6 * lean, 0.7 * lean**0.6), 0.75)
+        noise = 0.1 * 10 ** (self.rng.random() ** 3 * (self.round > 2))  # now and then much more
+        excitation = (-0.6 * lean, 0.7 * lean**0.6)
+        tuning = Tuning(heats.astype(np.float32), rate=0.7, noise=noise, excitation=excitation, evenness=0.75)
         network = SinkhornNetwork(weights, tuning, self.rng)
         seconds = min(0.7 * budget.left, max(0.1 * self.total, 150 * network.step_seconds))
         steps = int(np.clip(seconds / network.step_seconds, 5, 4 * size + 40))
@@ -76,11 +72,10 @@ class PlacementSearch(MemeticSearch):
         self.begin_round(budget)
         if square.size <= 1:
             return self.scored(np.zeros(square.size, np.int32))._replace(optimal=True)
-        traffic, remoteness = (
-            square.flow.sum(0) + square.flow.sum(1),
-            square.distance.mean(0) + square.distance.mean(1),
-        )
+        traffic = square.flow.sum(axis=0) + square.flow.sum(axis=1)
+        remoteness = square.distance.mean(axis=0) + square.distance.mean(axis=1)
         guess = np.outer(traffic, remoteness) / 2 + square.linear
+        guess /= np.abs(guess[~square.forbidden]).max() or 1  # so that its square cannot overflow
         blur = 0.3 * np.std(guess[~square.forbidden]) + 1e-9
         count = 1 if budget.left < 10 * self._shared.step_seconds else self.replicas
         return self._seeded([self._placement(self.rng.normal(guess, blur)) for _ in range(count)], budget)

@@ -76,28 +76,15 @@ def tables_of(square: Square) -> Tables:
     elif np.array_equal(flow, flow.T):
         terms = [(flow, distance + distance.T)]
     reach = float(np.abs(distance).max(initial=0)) or 1.0
-    unit = (
-        max(
-            float(np.abs(flow).max(initial=0)) * reach,
-            float(np.abs(square.linear).max(where=~square.forbidden, initial=0)) * 1e-12,
-        )
-        or 1.0
-    )
+    dearest = float(np.abs(square.linear).max(where=~square.forbidden, initial=0))
+    unit = max(float(np.abs(flow).max(initial=0)) * reach, 1e-12 * dearest, 1e-300)
     reach, unit = (2.0 ** np.floor(np.log2(value)) for value in (reach, unit))  # so that small integers stay exact
     flows, distances = _padded(len(terms) * size, size), _padded(len(terms) * size, size)
-    flows[:, :size] = np.vstack([term[0] for term in terms]) * (reach / unit)
+    flows[:, :size] = np.vstack([term[0] for term in terms]) * reach / unit
     distances[:, :size] = np.vstack([term[1] for term in terms]) / reach
     linear = np.minimum(square.linear / unit, _NEVER).astype(np.float32)
     return Tables(
-        flows,
-        distances,
-        linear,
-        _twins(flow, square.linear),
-        flow,
-        distance,
-        square.linear,
-        float(unit),
-        square.offset,
+        flows, distances, linear, _twins(flow, square.linear), flow, distance, square.linear, float(unit), square.offset
     )
 
 
@@ -134,10 +121,7 @@ def _swap(tables: Tables, walk: Walk, first: int, second: int) -> None:
     blocks = flows.shape[1] // LANES
     walk.locations[first], walk.locations[second] = walk.locations[second], walk.locations[first]
     for row in range(u64(len(placed))):
-        placed[row, u64(first)], placed[row, u64(second)] = (
-            placed[row, u64(second)],
-            placed[row, u64(first)],
-        )
+        placed[row, u64(first)], placed[row, u64(second)] = (placed[row, u64(second)], placed[row, u64(first)])
     flow_gaps, distance_gaps = walk.scratch[0], walk.scratch[1]
     for term in range(0, len(flows), size):
         for block in range(blocks):
@@ -147,11 +131,7 @@ def _swap(tables: Tables, walk: Walk, first: int, second: int) -> None:
             store(flow_gaps, block, load(flows[term + first], block) - load(flows[term + second], block))
             store(distance_gaps, block, one - other)
         for row in range(u64(size)):
-            changes, flow_gap, distance_gap = (
-                walk.changes[row],
-                splat(flow_gaps[row]),
-                splat(distance_gaps[row]),
-            )
+            changes, flow_gap, distance_gap = (walk.changes[row], splat(flow_gaps[row]), splat(distance_gaps[row]))
             for block in range(i64(row) // LANES, blocks):
                 moved = (flow_gap - load(flow_gaps, block)) * (distance_gap - load(distance_gaps, block))
                 store(changes, block, load(changes, block) + moved)
@@ -175,11 +155,7 @@ def _best_swap(walk: Walk, aspiration: float) -> tuple[int, int]:
         store(walk.scratch[1], 0, rows)
         for lane in range(LANES):
             if walk.scratch[0, lane] < least:
-                least, best_row, best_column = (
-                    walk.scratch[0, lane],
-                    int(walk.scratch[1, lane]),
-                    block * LANES + lane,
-                )
+                least, best_row, best_column = (walk.scratch[0, lane], int(walk.scratch[1, lane]), block * LANES + lane)
     return best_row, best_column
 
 

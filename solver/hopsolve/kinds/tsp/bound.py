@@ -41,10 +41,7 @@ def _grow(costs: Costs, prices: F64, prim: _Prim, outside: int, steps: int) -> N
 
 def pair_seconds(circuit: Circuit) -> float:
     """The nominal cost of looking at one edge."""
-    slow = circuit.problem.arcs is not None or circuit.costs.formula in (
-        metrics.GREAT_CIRCLE,
-        metrics.GEOGRAPHIC,
-    )
+    slow = circuit.problem.arcs is not None or circuit.costs.formula in (metrics.GREAT_CIRCLE, metrics.GEOGRAPHIC)
     return 5e-8 if slow else 6e-9
 
 

@@ -40,10 +40,7 @@ class Circuit:
             if problem.arcs is not None:
                 arcs = problem.arcs[np.isfinite(problem.arcs[:, 2]) & (problem.arcs[:, 0] != problem.arcs[:, 1])]
                 origins, destinations, arc_costs = split(arcs[np.lexsort((arcs[:, 1], arcs[:, 0]))])
-                arc_starts, arc_ends = (
-                    np.searchsorted(origins, np.arange(count + 1)),
-                    destinations.astype(np.int32),
-                )
+                arc_starts, arc_ends = (np.searchsorted(origins, np.arange(count + 1)), destinations.astype(np.int32))
                 source, values = ARCS, arc_costs
                 _require_connected(problem, origins, destinations)
             elif matrix.max() == np.inf:
@@ -134,6 +131,12 @@ def _require_connected(problem: Tsp, origins: Indices, destinations: Indices) ->
         for cities, verb in ((origins, "leave"), (destinations, "enter")):
             for city in np.flatnonzero(np.bincount(cities, minlength=count) < needed):
                 raise Infeasible(f"too few allowed arcs {verb} city {city}")
+    elif count > 2:
+        for cities, verb in ((origins, "leave"), (destinations, "enter")):
+            ends = np.flatnonzero(np.bincount(cities, minlength=count) < 1 + problem.symmetric)
+            if len(ends) > 1 + problem.symmetric:
+                listed = ", ".join(map(str, ends[:3]))
+                raise Infeasible(f"so few allowed arcs {verb} cities {listed} that each would be an end of the path")
     graph = coo_array((np.ones(len(origins)), (origins, destinations)), shape=(count, count))
     parts, labels = connected_components(graph, connection="strong" if problem.closed else "weak")
     if parts > 1:

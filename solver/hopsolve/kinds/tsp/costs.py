@@ -41,9 +41,7 @@ def leg_cost(costs: Costs, origin: int, destination: int) -> float:
     if costs.source == POINTS:
         points = costs.points
         length: float = _distance(
-            costs.formula,
-            (points[a, 0], points[a, 1], points[a, 2]),
-            (points[b, 0], points[b, 1], points[b, 2]),
+            costs.formula, (points[a, 0], points[a, 1], points[a, 2]), (points[b, 0], points[b, 1], points[b, 2])
         )
         return length
     if costs.source == MATRIX:

@@ -8,16 +8,7 @@ import numpy as np
 
 from hopsolve.kinds.tsp.costs import Costs, edge_cost
 from hopsolve.kinds.tsp.edges import Neighbours
-from hopsolve.kinds.tsp.tour import (
-    Journal,
-    Tour,
-    exchange,
-    reorder,
-    roll_back,
-    run_extent,
-    run_of,
-    trace,
-)
+from hopsolve.kinds.tsp.tour import Journal, Tour, exchange, reorder, roll_back, run_extent, run_of, trace
 from hopsolve.network.jit import I32, I64, U64, I32x2, inlined, kernel, loop_kernel, u32, u64
 from hopsolve.network.noise import below
 
@@ -38,11 +29,7 @@ def alternating_cycles(own: I32x2, other: I32x2, random: U64) -> tuple[I64, I32]
             unused[node, 2 + side] = -1 if (theirs == own[node, 0]) | (theirs == own[node, 1]) else theirs
         differing[size] = node
         size += (unused[node, 0] >= 0) | (unused[node, 1] >= 0)
-    starts, nodes, walk = (
-        np.zeros(size + 1, np.int64),
-        np.empty(2 * size, np.int32),
-        np.empty(2 * size + 1, np.int32),
-    )
+    starts, nodes, walk = (np.zeros(size + 1, np.int64), np.empty(2 * size, np.int32), np.empty(2 * size + 1, np.int32))
     met = np.full((count, 2), -1, np.int32)  # per node: its place in the walk, at an even and an odd step
     cycles = 0
     for root in differing[:size]:

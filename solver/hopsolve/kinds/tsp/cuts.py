@@ -57,13 +57,7 @@ def weak_clusters(degrees: Constraints, edges: Edges, outputs: F64, fixed: I32x2
         boundaries[edges.first[edge]] += output
         boundaries[edges.second[edge]] += output
     forest = _Forest(
-        nodes.copy(),
-        np.full_like(nodes, -1),
-        nodes.copy(),
-        nodes.copy(),
-        np.ones_like(nodes),
-        boundaries,
-        keys.copy(),
+        nodes.copy(), np.full_like(nodes, -1), nodes.copy(), nodes.copy(), np.ones_like(nodes), boundaries, keys.copy()
     )
     heads, sizes, found_keys = np.empty_like(nodes), np.empty_like(nodes), np.empty_like(keys)
     noted_sizes, noted_boundaries = np.zeros(count), np.zeros(count)

@@ -108,12 +108,5 @@ def best_neighbours(edges: Edges, ranks: F64, count: int, wanted: int) -> Neighb
         nodes[first : last + 1] = node
         for edge in chosen[first : last + 1]:
             if edge >= 0:
-                keep_if_low(
-                    nodes,
-                    costs,
-                    first,
-                    last,
-                    edges.first[edge] + edges.second[edge] - node,
-                    edges.costs[edge],
-                )
+                keep_if_low(nodes, costs, first, last, edges.first[edge] + edges.second[edge] - node, edges.costs[edge])
     return Neighbours(nodes.reshape(count, wanted), costs.reshape(count, wanted))

@@ -109,12 +109,7 @@ def _improve(costs: Costs, tour: Tour, near: Neighbours, journal: Journal, agend
     chain, gains, cursors = agenda.chain, agenda.gains, agenda.cursors
     origin, work = u32(_dequeue(agenda)), 5
     for side in range(2):
-        chain[0], chain[1], gains[1], cursors[1] = (
-            origin,
-            tour.links[origin, side],
-            tour.lengths[origin, side],
-            0,
-        )
+        chain[0], chain[1], gains[1], cursors[1] = (origin, tour.links[origin, side], tour.lengths[origin, side], 0)
         level = 1  # edges removed so far
         while level > 0:
             cursor, last = u64(cursors[level]), u32(chain[2 * level - 1])

@@ -13,7 +13,7 @@ from hopsolve_api.options import Options
 class TspModel(Model[Tsp, Tour]):
     def __init__(self, problem: Tsp, options: Options) -> None:
         self._circuit = circuit = Circuit(problem)
-        if 1 < circuit.size >> circuit.split <= bound.MOST_ENUMERATED:
+        if 1 < problem.node_count <= bound.MOST_ENUMERATED:
             self.bound = bound.enumerated(circuit)
             if self.bound == float("inf"):
                 raise Infeasible("every order of the cities uses a forbidden arc or misses a fixed edge")
