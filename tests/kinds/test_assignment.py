@@ -5,6 +5,7 @@ from scipy.spatial.distance import cdist
 
 import hopsolve
 from hopsolve import LinearAssignment, QuadraticAssignment
+from hopsolve.kinds.linear_assignment import auction
 from hopsolve.kinds.quadratic_assignment import polish
 from hopsolve.kinds.quadratic_assignment.encode import Square
 from hopsolve.network.noise import new_stream
@@ -57,6 +58,22 @@ def test_huge_costs_that_mean_never_make_no_false_proof(never, network):
         problem = LinearAssignment(np.minimum(costs, never))
         result = hopsolve.solve(problem, time_limit=60, baseline=False, network=network)
         assert (result.status, result.objective) == ("optimal", pytest.approx(scipys(LinearAssignment(costs)))), seed
+
+
+@pytest.mark.parametrize("never", [np.inf, 1e30])
+@pytest.mark.parametrize("whole", [True, False])
+def test_long_paths_go_through_the_auction(monkeypatch, never, whole):
+    calls, lower_prices = [], auction.lower_prices
+    monkeypatch.setattr(auction, "lower_prices", lambda *given: calls.append(1) or lower_prices(*given))
+    for seed in range(4):
+        costs = 1e4 * COSTS["distances"](np.random.default_rng(seed), (500, 500))
+        costs = np.where(costs > 5000, np.inf, costs.round() if whole else costs)
+        result = hopsolve.solve(LinearAssignment(np.minimum(costs, never)), steps=10**8, baseline=False)
+        assert (result.status, result.objective) == (
+            "optimal",
+            pytest.approx(scipys(LinearAssignment(costs)), rel=1e-12),
+        )
+    assert calls
 
 
 def test_an_infeasible_problem_names_the_rows_that_compete():

@@ -152,6 +152,7 @@ class Augmenter:
         self._frontier = _Frontier(
             keys, heap, places, via_rows, np.empty(width), reached, np.empty(width), np.zeros(3, np.int64)
         )
+        self.from_zero = not prices.any()
         self._free = np.arange(rows) * _coprime_stride(rows) % rows  # sorted input is a bad order
 
     @property

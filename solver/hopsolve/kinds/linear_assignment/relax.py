@@ -18,25 +18,25 @@ def first_prices(table: Table) -> F64:
     rows = len(table.floors)
     if rows < table.width:
         return np.zeros(table.width)
-    if len(table.matrix) >= _SAMPLED_FROM:
-        sample = np.arange(0, rows, 4)
-        matrix = table.matrix[::4, ::4]
-        if _is_smooth(matrix) and matrix.max() < np.inf:
-            smaller = tables.dense(matrix, table.sign)
-            solved = polish.solved(smaller, first_prices(smaller)).matching
-            return tables.column_minima(table, sample, solved.paid - solved.prices[solved.chosen])
+    if is_like_a_product(table) and (matrix := table.matrix[::4, ::4]).max() < np.inf:
+        smaller = tables.dense(matrix, table.sign)
+        solved = polish.solved(smaller, first_prices(smaller)).matching
+        return tables.column_minima(table, np.arange(0, rows, 4), solved.paid - solved.prices[solved.chosen])
     return tables.column_minima(table, np.arange(rows), np.zeros(rows))
 
 
-def _is_smooth(matrix: np.ndarray) -> bool:
-    """Whether rows resemble each other, as with distances or products. Only then does a sample tell much."""
-    corner = matrix[:: len(matrix) // 32, :: len(matrix) // 32][:32, :32]
+def is_like_a_product(table: Table) -> bool:
+    """Whether costs are near a row's number times a column's. Only then does a sample tell much of the prices."""
+    if len(table.matrix) < _SAMPLED_FROM:
+        return False
+    stride = len(table.matrix) // 32
+    corner = table.matrix[::stride, ::stride][:32, :32]
     if corner.max() == np.inf:
         return False
     corner = corner - corner.mean(axis=0) - corner.mean(axis=1, keepdims=True) + corner.mean()
     corner /= np.abs(corner).max() or 1
     gram = np.einsum("ik,jk->ij", corner, corner)
-    return bool((gram**2).sum() > 0.15 * np.trace(gram) ** 2)  # an effective rank below about 7
+    return bool((gram**2).sum() > 0.8 * np.trace(gram) ** 2)  # an effective rank near 1
 
 
 @kernel

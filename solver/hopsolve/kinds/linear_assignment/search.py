@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from hopsolve.kinds.common.search import Candidate, Model, Search, Thread
-from hopsolve.kinds.linear_assignment import polish, relax
+from hopsolve.kinds.linear_assignment import auction, relax
 from hopsolve.kinds.linear_assignment import table as tables
+from hopsolve.kinds.linear_assignment.polish import WORK_SECONDS, Augmenter
 from hopsolve.kinds.linear_assignment.sides import sides_of
 from hopsolve.network import priced
 from hopsolve.network.budget import Budget
@@ -17,6 +18,8 @@ from hopsolve.network.schedule import Schedule
 from hopsolve_api import LinearAssignment, Matching
 from hopsolve_api.objectives import TOLERANCE, is_whole
 from hopsolve_api.options import Options
+
+_AUCTIONED_FROM = 200  # rows
 
 
 class AssignmentModel(Model[LinearAssignment, Matching]):
@@ -93,6 +96,10 @@ class AssignmentSearch(Search):
         self._round += 1
         if rows == table.width:  # otherwise spare columns would need the highest price, and these may not have it
             prices = network.column_prices()
+            if len(table.matrix) and self._thread.options.polish:
+                # Only differences between prices matter. If none rises, the shortlists need no second pass.
+                rises = np.sort(prices - self._prices)
+                prices = np.minimum(prices - rises[int(0.97 * rows)], self._prices)
             self._prices = np.rint(prices) if is_whole(network.costs) else prices  # whole numbers add up exactly
         return self._completed(network.decode())
 
@@ -113,25 +120,44 @@ class AssignmentSearch(Search):
         if self._prices is None:
             yield start._replace(optimal=True)
             return
-        # Prices far larger than the costs that matter round those away. Prices that start at zero never are.
-        for prices in (self._prices, np.zeros(self._table.width)):
-            if budget.left <= tables.pass_seconds(self._table):
-                return
-            augmenter = polish.Augmenter(self._table, self._listed(prices, budget))
-            self._listed_at = None  # it lists rows anew at its own, lower, prices
-            while not augmenter.done and not budget.over:
-                budget.spend(polish.WORK_SECONDS * augmenter.run(int(CHUNK_SECONDS / polish.WORK_SECONDS)))
-            if not augmenter.done:
-                yield self._completed(augmenter.matching.chosen)
-                return
-            found = self._model.scored(augmenter.matching.chosen)
-            yield found._replace(optimal=not prices.any() or augmenter.rounding() <= TOLERANCE * abs(found.objective))
+        table, one_pass = self._table, tables.pass_seconds(self._table)
+        if budget.left <= one_pass:
+            return
+        augmenter = self._augmenter(self._prices, budget)
+        if table.matrix.shape == (table.width,) * 2 and table.width >= _AUCTIONED_FROM:
+            _augment(augmenter, budget.part(3 * one_pass))
+            if not augmenter.done and relax.is_like_a_product(table):  # its prices came from a sample, and are good
+                _augment(augmenter, budget.part(100 * one_pass))
+            if not augmenter.done and budget.left > 10 * one_pass:
+                prices = auction.lower_prices(table, augmenter.matching.prices, budget.part(400 * one_pass))
+                augmenter = self._augmenter(prices, budget)
+        yield self._finished(augmenter, budget)
+        # It goes on only if the prices were far larger than the costs that matter. Ones from zero never are.
+        if budget.left > one_pass:
+            yield self._finished(self._augmenter(np.zeros(table.width), budget), budget)
+
+    def _augmenter(self, prices: F64, budget: Budget) -> Augmenter:
+        augmenter = Augmenter(self._table, self._listed(prices, budget))
+        self._listed_at = None  # it lists rows anew at its own, lower, prices
+        return augmenter
+
+    def _finished(self, augmenter: Augmenter, budget: Budget) -> Candidate:
+        _augment(augmenter, budget)
+        if not augmenter.done:
+            return self._completed(augmenter.matching.chosen)
+        found = self._model.scored(augmenter.matching.chosen)
+        return found._replace(optimal=augmenter.from_zero or augmenter.rounding() <= TOLERANCE * abs(found.objective))
 
     def adopt(self, candidate: Candidate) -> None:
         """A matching says nothing of the prices, which are all that this search builds on."""
 
     def _completed(self, partial: I32) -> Candidate:
         return self._model.scored(relax.completed(self._table, partial, self._model.sides.fallback))
+
+
+def _augment(augmenter: Augmenter, budget: Budget) -> None:
+    while not augmenter.done and not budget.over:
+        budget.spend(WORK_SECONDS * augmenter.run(1 + int(min(CHUNK_SECONDS, budget.left) / WORK_SECONDS)))
 
 
 MODEL = AssignmentModel
