@@ -28,7 +28,7 @@ class Instance(NamedTuple):
         if objective is None:
             return float("nan")
         sign = -1 if self.problem.maximizing else 1
-        return 100 * sign * (objective - self.best_known) / (abs(self.best_known) or 1) + 0.0
+        return 100 * sign * (objective - self.best_known) / (abs(self.best_known) or 1)
 
 
 class Data:
@@ -113,7 +113,7 @@ def header(*titles):
 
 def row(*cells):
     def text(cell):
-        return "none" if cell != cell or cell is None else f"{cell:,.3f}" if isinstance(cell, float) else str(cell)
+        return "none" if cell != cell or cell is None else f"{cell:z,.3f}" if isinstance(cell, float) else str(cell)
 
     print("| " + " | ".join(map(text, cells)) + " |", flush=True)
 
