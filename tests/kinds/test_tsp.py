@@ -45,7 +45,7 @@ def test_forms_too_large_for_the_exact_bound_still_reach_the_optimum(monkeypatch
 def test_larger_problems_of_every_form_get_valid_tours_above_their_bounds(threads):
     for seed in range(30):
         problem = oracles.random_tsp(np.random.default_rng(seed), least=40, most=120)
-        result = hopsolve.solve(problem, time_limit=0.05, baseline=False, threads=threads)
+        result = hopsolve.solve(problem, time_limit=0.15, baseline=False, threads=threads)
         assert result.status == "infeasible" or problem.check(result.solution) == result.objective, seed
         assert result.bound is None or result.bound <= result.objective
 

@@ -9,7 +9,9 @@ BASELINE_SOLVER = "routing"
 def effort(problem: Tsp) -> Effort:
     count = problem.node_count
     listed = (
-        3e-8 * count**2 if problem.matrix is not None else 0 if problem.arcs is None else 1.5e-6 * len(problem.arcs)
+        5e-8 * count**2 if problem.matrix is not None else 0 if problem.arcs is None else 1.5e-6 * len(problem.arcs)
     )
+    spherical = problem.lat_lon is not None or problem.metric == "GEO"
+    per_city = (3e-5 if spherical else 1.5e-5) * (1 + count / 2e6)  # large problems outgrow the caches
     finish = 3e-4 + 5e-7 * count
-    return Effort(4e-3 + listed + 1.5e-5 * count + finish, finish, 1e-4 * count**1.5)
+    return Effort(4e-3 + listed + per_city * count + finish, finish, 1e-4 * count**1.5)

@@ -77,8 +77,8 @@ def greedy_tour(circuit: Circuit, edges: Edges, ranks: F64) -> I32:
 
 def rounded_tour(circuit: Circuit, degrees: Constraints, edges: Edges, potentials: F64, seconds: float) -> I32:
     """The tour nearest to the network's state, or as near as can be found in about `seconds`."""
-    visits = int(min(seconds / repair.VISIT_SECONDS, 20 * circuit.size))
-    links = repair.join_loops(circuit.costs, degrees, edges, repair.fill_degrees(degrees, edges, potentials, visits))
+    work = int(min(seconds / repair.WORK_SECONDS, 3000 * circuit.size))
+    links = repair.join_loops(circuit.costs, degrees, edges, repair.fill_degrees(degrees, edges, potentials, work))
     kept = edge_sets.from_pairs(circuit.costs, edge_sets.pairs_of(np.arange(circuit.size, dtype=np.int32), links))
     return greedy_tour(circuit, kept, kept.costs)
 

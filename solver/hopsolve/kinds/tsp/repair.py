@@ -12,7 +12,9 @@ from hopsolve.kinds.tsp.edges import Edges
 from hopsolve.network.jit import F64, I32, Flags, I32x2, i64, inlined, kernel
 from hopsolve.network.priced import Constraints
 
-VISIT_SECONDS = 6e-7  # nominal
+WORK_SECONDS = 1e-8  # nominal, of looking at one edge
+_LEAST_WORK = 1000  # of one search
+_HUB_DEGREE = 1000  # paths do not lead through the extra city of an open path
 
 
 @inlined
@@ -31,11 +33,11 @@ def _on_path(edges: Edges, steps: I32x2, node: int, root: int, edge: int) -> boo
 
 
 @kernel
-def fill_degrees(degrees: Constraints, edges: Edges, potentials: F64, visits: int) -> Flags:
+def fill_degrees(degrees: Constraints, edges: Edges, potentials: F64, work: int) -> Flags:
     """Switch on the active edges that fit, then pair off the nodes that lack one, along alternating paths.
 
     A path adds an edge, removes one, and so on. Going against a neuron costs its potential. The searches
-    share about `visits` nodes between them, and a node that finds no partner within its share is left short.
+    share about `work` between them, and a node that finds no partner within its share is left short.
     """
     count = len(degrees.targets)
     on, lacking = np.zeros(len(potentials), np.bool_), degrees.targets.copy()
@@ -44,29 +46,32 @@ def fill_degrees(degrees: Constraints, edges: Edges, potentials: F64, visits: in
             on[edge] = True
             lacking[edges.first[edge]] -= 1
             lacking[edges.second[edge]] -= 1
-    distances, searched_in = np.zeros(count), np.full(count, -1)
+    distances, searched_in, depths = np.zeros(count), np.full(count, -1), np.zeros(count, np.int64)
     steps = np.empty((count, 2), np.int32)  # per node: the edges added and removed to leave it short
     for search in range(2 * count):
         root = search % count
         if lacking[root] <= 0:
             continue
         lacking[root] -= 1
-        heap, best, last, closing, visited = [(0.0, root)], np.inf, -1, -1, 0
-        distances[root], searched_in[root] = 0.0, search
-        while len(heap) and heap[0][0] < best and visited < 20 + visits // 4:
+        heap, best, last, closing, spent = [(0.0, root)], np.inf, -1, -1, 0
+        distances[root], searched_in[root], depths[root] = 0.0, search, 0
+        while len(heap) and heap[0][0] < best and spent < _LEAST_WORK + work // 4:
             distance, node = heapq.heappop(heap)
             if distance > distances[node]:
                 continue
-            visited += 1
+            spent += 20 + degrees.starts[node + 1] - degrees.starts[node]
             for added in degrees.members[degrees.starts[node] : degrees.starts[node + 1]]:
                 reach, joined = distance + max(-potentials[added], 0.0), _other(edges, added, node)
                 if on[added] or reach >= best:
                     continue
                 if lacking[joined] > 0 and not _on_path(edges, steps, node, root, added):
                     best, last, closing = reach, node, i64(added)
+                if degrees.starts[joined + 1] - degrees.starts[joined] > _HUB_DEGREE:
+                    continue
                 for removed in degrees.members[degrees.starts[joined] : degrees.starts[joined + 1]]:
                     short, total = _other(edges, removed, joined), reach + max(potentials[removed], 0.0)
                     nearer = on[removed] and (searched_in[short] != search or total < distances[short])
+                    spent += 2 * depths[node] * nearer
                     if nearer and not (
                         _on_path(edges, steps, node, root, added) or _on_path(edges, steps, node, root, removed)
                     ):
@@ -76,8 +81,9 @@ def fill_degrees(degrees: Constraints, edges: Edges, potentials: F64, visits: in
                             added,
                             removed,
                         )
+                        depths[short] = depths[node] + 1
                         heapq.heappush(heap, (total, short))
-        visits = max(visits - visited, 0)
+        work = max(work - spent, 0)
         if last < 0:
             continue
         on[closing] = True
