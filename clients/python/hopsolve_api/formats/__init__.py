@@ -1,132 +1,69 @@
-"""Reads problem files, recognising their layout by content."""
+"""Reads problem files, recognising their layout by content, and reads and writes solutions.
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from io import StringIO
-from os import PathLike
-from pathlib import Path
+What only some files need is imported when such a file is met, so that start-up stays short.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hopsolve_api.errors import InputError
-from hopsolve_api.formats import assignments, graphs, json_files, shops, tsplib
-from hopsolve_api.formats.numbers import Numbers
+from hopsolve_api.formats import recognise
+from hopsolve_api.formats.reading import FORMATS, Note, Reading, log_note
+from hopsolve_api.formats.source import FilePath, opened
 from hopsolve_api.problems.base import Problem
 
-_WORDED: dict[str, Callable[[Sequence[str], str], Sequence[Problem[Any]]]] = {
-    "json": json_files.read_problems,
-    "tsplib": tsplib.read_problem,
-    "taillard": shops.read_taillard,
-}
-_NUMERIC: dict[str, Callable[[Numbers, str], Problem[Any]]] = {
-    "maxcut": graphs.read_max_cut,
-    "qubo": graphs.read_qubo,
-    "jobshop": shops.read_job_shop,
-    "fjs": shops.read_flexible,
-    "lap": assignments.read_dense,
-    "lap-sparse": assignments.read_sparse,
-    "qap": assignments.read_quadratic,
-}
-FORMATS = (*_WORDED, *_NUMERIC)
-MAX_FILE_BYTES = 1 << 30
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that decodes the whole file wins
+__all__ = ["FORMATS", "csv_text", "read", "read_all", "read_best_known", "read_solution", "solution_file"]
 
 
-def read(path: str | PathLike[str], format: str | None = None) -> Problem[Any]:
-    """Read the one problem in a file. `format` is needed only where the content could mean two things."""
-    problems = read_all(path, format)
+def read(path: FilePath, format: str | None = None, *, on_note: Note | None = None) -> Problem[Any]:
+    """Read the one problem in a file. The arguments are those of `read_all`."""
+    problems = read_all(path, format, on_note=on_note)
     if len(problems) > 1:
         raise InputError(f"{path}: the file holds {len(problems)} problems; use read_all")
     return problems[0]
 
 
-def read_all(path: str | PathLike[str], format: str | None = None) -> list[Problem[Any]]:
-    """Read every problem in a file."""
+def read_all(path: FilePath, format: str | None = None, *, on_note: Note | None = None) -> list[Problem[Any]]:
+    """Read every problem in a file, or in standard input for the path "-".
+
+    `format` is needed only where the content could mean two things. `on_note` gets a sentence for each column or
+    sheet that was not used and each interpretation that was made. By default these are logged.
+    """
     if format is not None and format not in FORMATS:
         raise InputError(f"format is {format!r}; expected one of {', '.join(FORMATS)}")
-    file = Path(path)
-    with _lines_of(file) as lines:
-        format = format or _worded_format(lines)
-        lines = lines if format == "json" else [line.partition("#")[0] for line in lines]
-        if format in _WORDED:
-            return list(_WORDED[format](lines, file.name))
-        numbers = Numbers(lines)
-        if not len(numbers.values):
-            raise InputError("the file holds no data")
-        candidates = [format] if format else _numeric_formats(numbers, file.suffix.lower())
-        return [_only_reading(numbers, candidates, file.name)]
+    notes: list[str] = []
+    with opened(path) as source:
+        problems = list(recognise.read_problems(source, Reading(source.name, format, notes.append)))
+    for note in dict.fromkeys(notes):
+        (on_note or log_note)(note)
+    return problems
 
 
-def read_solution(path: str | PathLike[str]) -> Any:
-    """Read a TSPLIB tour, or JSON that holds a solution or a whole result, for `initial` or `check`."""
-    with _lines_of(Path(path)) as lines:
-        if _worded_format(lines) == "tsplib":
-            return tsplib.read_tour([line.partition("#")[0] for line in lines])
-        documents = list(json_files.documents("\n".join(lines)))
-        if len(documents) != 1:
-            raise InputError(f"expected one solution, found {len(documents)}")
-        content = documents[0]
-        if isinstance(content, dict) and isinstance(content.get("best"), dict):
-            content = content["best"].get("solution")
-        if content is None:
-            raise InputError("the file holds no solution")
-        return content
+def read_solution(path: FilePath, problem: Problem[Any] | None = None) -> Any:
+    """Read a solution for `check` or `initial`. A table needs the `problem` whose names it uses."""
+    from hopsolve_api.formats.solutions import files
+
+    with opened(path) as source:
+        return files.read(source, problem)
 
 
-@contextmanager
-def _lines_of(file: Path) -> Iterator[list[str]]:
-    """Yield the lines of a file, and put its name before any error raised meanwhile."""
-    from charset_normalizer import from_bytes  # slow to import, and most programs read no file
+def solution_file(problem: Problem[Any], solution: Any) -> tuple[str, str]:
+    """Return the suffix and the text, to be saved as UTF-8, of a solution in its field's own format."""
+    from hopsolve_api.formats.solutions import writing
 
-    try:
-        if file.stat().st_size > MAX_FILE_BYTES:
-            raise InputError("the file is larger than the limit of 1 GiB")
-        # Judging how natural the text looks misreads short names, so it gets one character to judge by.
-        decoded = from_bytes(file.read_bytes(), steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS).best()
-        if decoded is None:
-            raise InputError("this is not a text file in UTF-8, UTF-16 or Windows-1252")
-        yield StringIO(str(decoded), newline=None).read().split("\n")  # splitlines would also break inside names
-    except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+    return writing.solution_file(problem, solution)
 
 
-def _worded_format(lines: Sequence[str]) -> str | None:
-    head = "\n".join(line[:200].partition("#")[0] for line in lines[:1000])
-    if head.lstrip().startswith(("{", "[")):
-        return "json"
-    if tsplib.SIGNATURE.search(head):
-        return "tsplib"
-    return "taillard" if shops.TAILLARD_HEADING.search(head) else None
+def csv_text(rows: Iterable[Sequence[Any]]) -> str:
+    """Return CSV, to be saved as UTF-8, in which a spreadsheet finds no formula. `None` is an empty cell."""
+    from hopsolve_api.formats.tables import delimited
+
+    return delimited.csv_text(rows)
 
 
-def _numeric_formats(numbers: Numbers, suffix: str) -> list[str]:
-    """The layouts that the numbers could have, the likeliest first. A telling suffix is believed."""
-    header, body = numbers.widths[0], numbers.widths[1:]
-    if suffix in (".fjs", ".sparse"):
-        return ["fjs" if suffix == ".fjs" else "qubo"]
-    if header == 1:
-        formats = assignments.likely_formats(numbers)
-        # Half of a QAPLIB file has the layout of a linear assignment.
-        return [format for format in formats if format != "lap" or suffix != ".dat"]
-    if header == 2:
-        if 2 * (body == 3).sum() >= len(body):
-            return graphs.likely_formats(numbers)
-        return ["jobshop", "fjs"] if 4 * (body % 2).sum() <= len(body) + 3 else ["fjs", "jobshop"]
-    if header == 3:
-        return ["fjs"]
-    raise numbers.error(0, f"the layout is not recognised; the formats are {', '.join(FORMATS)}")
+def read_best_known(path: FilePath) -> dict[str, float]:
+    """Read a table of instance names or file names, and their best-known values."""
+    from hopsolve_api.formats.tables import best_known
 
-
-def _only_reading(numbers: Numbers, formats: Sequence[str], name: str) -> Problem[Any]:
-    readings, errors = {}, []
-    for format in formats:
-        try:
-            readings[format] = _NUMERIC[format](numbers, name)
-        except InputError as error:
-            errors.append(f"{error} (read as format {format})")
-    if not readings:
-        raise InputError(errors[0])
-    if len(readings) > 1:
-        raise InputError(f"the content fits the formats {' and '.join(readings)}; choose one with --format")
-    return next(iter(readings.values()))
+    with opened(path) as source:
+        return best_known.read(source)

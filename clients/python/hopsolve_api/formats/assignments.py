@@ -5,13 +5,13 @@ from hopsolve_api.problems.linear_assignment import LinearAssignment
 from hopsolve_api.problems.quadratic_assignment import QuadraticAssignment
 
 
-def read_dense(numbers: Numbers, name: str) -> LinearAssignment:
+def read_dense(numbers: Numbers, name: str, maximize: bool = False) -> LinearAssignment:
     size = numbers.count(0, "the size")
     numbers.require_values(1, size * size, f"a linear assignment of size {size}")
-    return LinearAssignment(numbers.values[1:].reshape(size, size), name=name)
+    return LinearAssignment(numbers.values[1:].reshape(size, size), maximize=maximize, name=name)
 
 
-def read_sparse(numbers: Numbers, name: str) -> LinearAssignment:
+def read_sparse(numbers: Numbers, name: str, maximize: bool = False) -> LinearAssignment:
     numbers.require_width(slice(1), 1, "the size alone")
     size = numbers.count(0, "the size")
     entries = numbers.entries(size, "`row column cost`")
@@ -20,7 +20,7 @@ def read_sparse(numbers: Numbers, name: str) -> LinearAssignment:
     if last_row < size:
         cause = f"the header promises {size:,} rows, but the entries end at row {last_row:,}"
         raise numbers.error(len(numbers.values), cause)
-    return LinearAssignment(shape=(size, size), entries=entries, name=name)
+    return LinearAssignment(shape=(size, size), entries=entries, maximize=maximize, name=name)
 
 
 def read_quadratic(numbers: Numbers, name: str) -> QuadraticAssignment:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from hopsolve_api.errors import InputError
@@ -34,8 +34,8 @@ def documents(text: str) -> Iterator[Any]:
         yield document
 
 
-def read_problems(lines: Sequence[str], name: str) -> list[Problem[Any]]:
-    found = documents("\n".join(lines))
+def read_problems(text: str, name: str) -> list[Problem[Any]]:
+    found = documents(text)
     contents = [item for document in found for item in (document if isinstance(document, list) else [document])]
     if not contents:
         raise InputError("the file holds no problem")

@@ -9,7 +9,8 @@ from hopsolve_api.errors import InputError
 from hopsolve_api.formats.numbers import Numbers
 from hopsolve_api.problems.job_shop import JobShop
 
-TAILLARD_HEADING = re.compile(r"^\s*(nb of jobs|times\s*$|machines\s*$)", re.IGNORECASE | re.MULTILINE)
+TAILLARD_SIGNATURE = re.compile(r"^[ \t]*(nb of jobs|times|machines).*\n\s*\d+[ \t]+\d[\d \t]*$", re.I | re.MULTILINE)
+_TAILLARD_HEADING = re.compile(r"\s*(nb of jobs|times\s*$|machines\s*$)", re.IGNORECASE)
 
 
 def _sizes(numbers: Numbers) -> tuple[int, int]:
@@ -68,7 +69,7 @@ def read_flexible(numbers: Numbers, name: str) -> JobShop:
 
 def read_taillard(lines: Sequence[str], name: str) -> list[JobShop]:
     """Each instance has three headed blocks: its sizes, `Times` and `Machines`."""
-    headings = [at for at, line in enumerate(lines) if TAILLARD_HEADING.match(line)]
+    headings = [at for at, line in enumerate(lines) if _TAILLARD_HEADING.match(line)]
     blocks = []
     for index, (at, stop) in enumerate(zip(headings, [*headings[1:], len(lines)], strict=False)):
         expected = ("Nb of jobs", "Times", "Machines")[index % 3]

@@ -12,7 +12,11 @@ from hopsolve_api.problems.fields import MAX_COUNT, Indices, Table
 from hopsolve_api.problems.metrics import TSPLIB_METRICS
 from hopsolve_api.problems.tsp import Tour, Tsp
 
-SIGNATURE = re.compile(r"^\s*(DIMENSION|EDGE_WEIGHT_TYPE|(NAME|TYPE)\s*:|\w+_SECTION)", re.I | re.MULTILINE)
+SIGNATURE = re.compile(
+    r"^[ \t]*(DIMENSION[ \t:]*\d+[ \t]*$|EDGE_WEIGHT_TYPE"
+    r"|TYPE[ \t]*:[ \t]*(A?TSP|TOUR)\b|(NODE_COORD|EDGE_WEIGHT|TOUR)_SECTION)",
+    re.I | re.MULTILINE,
+)
 _KEYWORD = re.compile(r"\s*(?!(?:nan|inf)\b)([A-Z][A-Z_]+)\b\s*:?(.*)", re.IGNORECASE)
 _NUMBER = re.compile(r"\s*[-+.]?\d")
 _SECTIONS = {"NODE_COORD", "EDGE_WEIGHT", "FIXED_EDGES", "DISPLAY_DATA", "TOUR"}

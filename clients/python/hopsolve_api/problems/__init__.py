@@ -13,6 +13,11 @@ from hopsolve_api.problems.quadratic_assignment import QuadraticAssignment
 from hopsolve_api.problems.qubo import Qubo
 from hopsolve_api.problems.tsp import Tsp
 
+__all__ = [
+    "PROBLEM_TYPES", "JobShop", "LinearAssignment", "MaxCut", "QuadraticAssignment", "Qubo", "Tsp", "from_dict",
+    "require_problem",
+]  # fmt: skip
+
 _TYPES: tuple[type[Problem[Any]], ...] = (Tsp, MaxCut, Qubo, JobShop, LinearAssignment, QuadraticAssignment)
 PROBLEM_TYPES = {problem_type.kind: problem_type for problem_type in _TYPES}
 

@@ -1,10 +1,11 @@
 """What every problem and solution offers."""
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar
 
 import numpy as np
 import xxhash
@@ -27,6 +28,11 @@ S = TypeVar("S", bound=Solution)
 
 def label(labels: Labels | None, index: int) -> Hashable:
     return index if labels is None else labels[index]
+
+
+def named(labels: Labels | None, index: SupportsIndex) -> str:
+    """How a message refers to a city, job or the like."""
+    return repr(label(labels, operator.index(index)))
 
 
 def _is_label_field(name: str) -> bool:

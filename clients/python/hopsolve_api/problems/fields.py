@@ -162,12 +162,13 @@ def indices(value: object, name: str, length: int, count: int) -> Indices:
     return array.astype(np.int64)
 
 
-def require_distinct(values: Indices, name: str, what: str) -> None:
+def require_distinct(values: Indices, name: str, what: str, labels: Labels | None = None) -> None:
     order = np.argsort(values, kind="stable")
     repeats = np.flatnonzero(np.diff(values[order]) == 0)
     if len(repeats):
         first, second = order[repeats[0] : repeats[0] + 2]
-        raise InputError(f"{name}[{first}] and {name}[{second}] have the same {what}")
+        which = "" if labels is None else f", {labels[values[first]]!r}"
+        raise InputError(f"{name}[{first}] and {name}[{second}] have the same {what}{which}")
 
 
 def labels(value: Any, name: str, count: int) -> Labels | None:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import EXACT_LIMIT, is_whole, tidy
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.base import Problem, Solution, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 
 Operation = tuple[tuple[int, float], ...]  # its choices of (machine, duration)
@@ -86,8 +86,8 @@ class JobShop(Problem[Schedule]):
         if self.operations.durations.sum() + self.operations.releases.max() > EXACT_LIMIT:
             raise InputError("durations and release times add up to over 2^53; use a larger unit of time")
         # Idle machines may be named too.
-        named = len(machine_labels) if fields.is_list(machine_labels) else 0  # type: ignore[arg-type]
-        machine_count = max(named, int(self.operations.machines.max()) + 1)
+        listed = len(machine_labels) if fields.is_list(machine_labels) else 0  # type: ignore[arg-type]
+        machine_count = max(listed, int(self.operations.machines.max()) + 1)
         self._set(
             labels=fields.labels(labels, "labels", len(jobs)),
             machine_labels=fields.labels(machine_labels, "machine_labels", machine_count),
@@ -103,6 +103,11 @@ class JobShop(Problem[Schedule]):
             np.array([duration for _, duration in choices], np.float64),
             np.zeros(len(self.jobs)) if self.release_times is None else self.release_times.copy(),
         )
+
+    @property
+    def machine_count(self) -> int:
+        """How many machines are numbered, idle ones included."""
+        return len(self.machine_labels or range(int(self.operations.machines.max()) + 1))
 
     def schedule(self, starts: Table, choices: NDArray[np.integer]) -> Schedule:
         """Build a schedule from each operation's start and its choice, numbered as in `operations`."""
@@ -122,7 +127,10 @@ class JobShop(Problem[Schedule]):
         machines = self._per_operation(solution.machines, "machines")
         chosen = shop.machines == np.repeat(machines, np.diff(shop.choice_starts))
         for at in np.flatnonzero(~np.logical_or.reduceat(chosen, shop.choice_starts[:-1])):
-            raise InputError(f"{self._name(at)} cannot run on machine {tidy(machines[at])}")
+            machine = tidy(machines[at])
+            is_known = isinstance(machine, int) and 0 <= machine < self.machine_count
+            shown = named(self.machine_labels, int(machine)) if is_known else machine
+            raise InputError(f"{self._name(at)} cannot run on machine {shown}")
         return starts, np.flatnonzero(chosen)
 
     def describe(self) -> str:
@@ -140,7 +148,9 @@ class JobShop(Problem[Schedule]):
 
     def _name(self, operation: Any) -> str:
         job = np.searchsorted(self.operations.job_starts, operation, "right") - 1
-        return f"job {job} operation {operation - self.operations.job_starts[job]}"
+        step = operation - self.operations.job_starts[job]
+        # People who name their jobs count steps from 1, as the schedule's table does.
+        return f"job {job} operation {step}" if self.labels is None else f"job {self.labels[job]!r} step {step + 1}"
 
     def _score(self, solution: Schedule) -> float:
         shop = self.operations
@@ -159,8 +169,9 @@ class JobShop(Problem[Schedule]):
         earlier, later = order[:-1], order[1:]
         for at in np.flatnonzero((machines[earlier] == machines[later]) & (lenient[later] < ends[earlier])):
             first, second = earlier[at], later[at]
+            machine = named(self.machine_labels, machines[first])
             raise InputError(
-                f"{self._name(first)} and {self._name(second)} overlap on machine {machines[first]}: "
+                f"{self._name(first)} and {self._name(second)} overlap on machine {machine}: "
                 f"one ends at {tidy(ends[first])}, the other starts at {tidy(starts[second])}"
             )
         return tidy(ends.max())

@@ -10,7 +10,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.base import Problem, Solution, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
@@ -98,18 +98,24 @@ class LinearAssignment(Problem[Matching]):
         rows, columns = np.nonzero(np.isfinite(self.costs))
         return rows, columns, self.costs[rows, columns]
 
+    def pair_costs(self, rows: Indices, columns: Indices) -> Table:
+        """Return the cost of each pair, `inf` where it is forbidden."""
+        costs: Table = self.__dict__["_entry_costs"](rows, columns) if self.costs is None else self.costs[rows, columns]
+        return costs
+
     def describe(self) -> str:
         goal = "maximising" if self.maximize else "minimising"
         return f"linear assignment, {self.shape[0]:,} rows, {self.shape[1]:,} columns, {goal} the total"
 
     def _score(self, solution: Matching) -> float:
         rows, columns = fields.pairs(solution.pairs, "pairs", self.shape).T
-        fields.require_distinct(rows, "pairs", "row")
-        fields.require_distinct(columns, "pairs", "column")
-        costs = self.__dict__["_entry_costs"](rows, columns) if self.costs is None else self.costs[rows, columns]
+        fields.require_distinct(rows, "pairs", "row", self.labels)
+        fields.require_distinct(columns, "pairs", "column", self.column_labels)
+        costs = self.pair_costs(rows, columns)
         if np.isinf(costs).any():
             at = np.isinf(costs).argmax()
-            raise InputError(f"pairs[{at}] is forbidden: row {rows[at]} with column {columns[at]}")
+            row, column = named(self.labels, rows[at]), named(self.column_labels, columns[at])
+            raise InputError(f"pairs[{at}] is forbidden: row {row} with column {column}")
         if len(rows) < min(self.shape):
             if not self.partial:
                 raise InputError(f"pairs has {len(rows)} pairs; a full matching has {min(self.shape)}")
@@ -132,6 +138,6 @@ class LinearAssignment(Problem[Matching]):
             reached = reached[~seen[reached]]
             seen[reached] = True
             if (owner[reached] < 0).any():
-                free = reached[owner[reached].argmin()]
+                free = named(self.column_labels, reached[owner[reached].argmin()])
                 raise InputError(f"pairs has {len(rows)} pairs, but more are possible, using column {free}")
             pending += owner[reached].tolist()

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.base import Problem, Solution, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 
 
@@ -83,12 +84,15 @@ class QuadraticAssignment(Problem[Placement]):
     def _score(self, solution: Placement) -> float:
         count = len(self.flow)
         locations = fields.indices(solution.locations, "locations", count, len(self.distance))
-        fields.require_distinct(locations, "locations", "location")
+        fields.require_distinct(locations, "locations", "location", self.location_labels)
+        who, where = partial(named, self.labels), partial(named, self.location_labels)
         for facility, location in self.fixed.tolist():
             if locations[facility] != location:
-                raise InputError(f"facility {facility} is fixed at {location}, not {locations[facility]}")
+                raise InputError(
+                    f"facility {who(facility)} is fixed at {where(location)}, not {where(locations[facility])}"
+                )
         linear = np.zeros(0) if self.linear is None else self.linear[np.arange(count), locations]
         if np.isinf(linear).any():
             facility = np.isinf(linear).argmax()
-            raise InputError(f"location {locations[facility]} is forbidden for facility {facility}")
+            raise InputError(f"location {where(locations[facility])} is forbidden for facility {who(facility)}")
         return total(np.append(self.flow * self.distance[np.ix_(locations, locations)], linear))

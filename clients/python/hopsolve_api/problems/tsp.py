@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
 from hopsolve_api.problems import fields, metrics
-from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.base import Problem, Solution, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
@@ -178,21 +178,22 @@ class Tsp(Problem[Tour]):
     def _score(self, solution: Tour) -> float:
         count = self.node_count
         tour = fields.indices(solution.tour, "tour", count, count)
-        fields.require_distinct(tour, "tour", "city")
+        fields.require_distinct(tour, "tour", "city", self.labels)
+        city = partial(named, self.labels)
         for place, wanted, found in (("start", self.start, tour[0]), ("end", self.end, tour[-1])):
             if wanted is not None and found != wanted:
-                raise InputError(f"tour must {place} at city {wanted}, not {found}")
+                raise InputError(f"tour must {place} at city {city(wanted)}, not {city(found)}")
         legs = count if self.closed and count > 1 else count - 1
         origins, destinations = tour[:legs], np.roll(tour, -1)[:legs]
         costs = self.costs(origins, destinations)
         if np.isinf(costs).any():
             leg = np.isinf(costs).argmax()
-            raise InputError(f"tour uses the forbidden arc from city {origins[leg]} to {destinations[leg]}")
+            raise InputError(f"tour uses the forbidden arc from city {city(origins[leg])} to {city(destinations[leg])}")
         successor = np.full(count, -1)
         successor[origins] = destinations
         for first, second in self.fixed_edges.tolist():
             if successor[first] != second and not (self.symmetric and successor[second] == first):
-                raise InputError(f"tour does not use the fixed edge from city {first} to {second}")
+                raise InputError(f"tour does not use the fixed edge from city {city(first)} to {city(second)}")
         return total(costs)
 
 

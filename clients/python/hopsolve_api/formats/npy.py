@@ -1,0 +1,31 @@
+"""NumPy `.npy` arrays."""
+
+import math
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy_format
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.formats import matrices
+from hopsolve_api.formats.reading import Reading
+from hopsolve_api.formats.source import library
+from hopsolve_api.problems import fields
+from hopsolve_api.problems.base import Problem
+
+
+def read(content: bytes, reading: Reading) -> Problem[Any]:
+    with library(".npy"), np.errstate(all="ignore"):
+        stream = BytesIO(content)
+        is_first_version = npy_format.read_magic(stream) == (1, 0)
+        read_header = npy_format.read_array_header_1_0 if is_first_version else npy_format.read_array_header_2_0
+        shape, _, dtype = read_header(stream)
+        if dtype.kind not in "biuf" or len(shape) != 2 or min(shape) < 1:
+            raise InputError(f"the array holds {dtype} in the shape {shape}; expected rows and columns of real numbers")
+        # NumPy allocates what the header promises before it reads.
+        promised, found = math.prod(shape) * dtype.itemsize, len(content) - stream.tell()
+        if promised != found:
+            raise InputError(f"the header promises {promised:,} bytes of values, but there are {found:,}")
+        values = fields.matrix(np.load(BytesIO(content), allow_pickle=False), "array", forbidding=True)
+    return matrices.unlabelled(values, reading)

@@ -1,0 +1,1 @@
+"""Solutions in the formats of their fields."""

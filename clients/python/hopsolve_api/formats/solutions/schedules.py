@@ -1,0 +1,73 @@
+"""Reads a schedule from a table with a row for each operation."""
+
+from collections import defaultdict
+from contextlib import suppress
+
+import numpy as np
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.formats.solutions.names import resolved
+from hopsolve_api.formats.tables import operations, times
+from hopsolve_api.formats.tables.records import Records
+from hopsolve_api.objectives import is_whole, tidy
+from hopsolve_api.problems.base import named
+from hopsolve_api.problems.fields import Indices, Table
+from hopsolve_api.problems.job_shop import JobShop, Schedule
+
+_ROUNDING = 2e-9  # a spreadsheet saves about ten digits
+
+
+def read(table: Records, problem: JobShop) -> Schedule:
+    shop = problem.operations
+    whole = is_whole(shop.durations) and is_whole(shop.releases)
+    timed = [role for role in ("start", "end") if role in table.columns]
+    values = times.read(table, *timed, doubt=None if whole else "decimal")
+    order = _operation_order(table, problem, values[0])
+    starts = values[0][order]
+    machines = None
+    if "machine" in table.columns:
+        listed = np.array(resolved(table, "machine", problem.machine_labels, problem.machine_count, "machine"))
+        machines = [part.tolist() for part in np.split(listed[order], shop.job_starts[1:-1])]
+    _, choices = problem.flatten(
+        Schedule([part.tolist() for part in np.split(starts, shop.job_starts[1:-1])], machines)
+    )
+    if "end" in timed:
+        ends, stated = starts + shop.durations[choices], np.array(table.texts("end"), np.bool_)[order]
+        slack = 0 if whole and is_whole(values) else 2 * _ROUNDING
+        for at in np.flatnonzero(stated & ~np.isclose(values[1][order], ends, slack, slack))[:1]:
+            cause = f"the operation takes {tidy(shop.durations[choices[at]])}, so it ends at {tidy(ends[at])}"
+            raise table.error(int(order[at]), "end", cause)
+    schedule = problem.schedule(starts, choices)
+    with suppress(InputError):
+        problem.check(schedule)
+        return schedule
+    return schedule if whole else problem.schedule(_unrounded(problem, starts, choices), choices)
+
+
+def _operation_order(table: Records, problem: JobShop, starts: Table) -> Indices:
+    """The record of each operation. Without steps, a job's rows are taken in the order of their starts."""
+    jobs = resolved(table, "job", problem.labels, len(problem.jobs), "job")
+    counts = np.bincount(jobs, minlength=len(problem.jobs))
+    for job in np.flatnonzero(counts != np.diff(problem.operations.job_starts))[:1]:
+        expected = f"job {named(problem.labels, job)} has {len(problem.jobs[job])} operations"
+        raise InputError(f"{expected}, but the table lists {counts[job]}")
+    steps = operations.step_keys(table, jobs) if "step" in table.columns else starts
+    return np.lexsort(np.array([starts, steps, jobs]))
+
+
+def _unrounded(problem: JobShop, starts: Table, choices: Indices) -> Table:
+    """Give an operation that starts within a rounding of its earliest moment that moment exactly."""
+    shop = problem.operations
+    jobs = np.repeat(np.arange(len(problem.jobs)), np.diff(shop.job_starts))
+    job_free = shop.releases.copy()
+    machine_free: defaultdict[int, float] = defaultdict(float)
+    exact = starts.copy()
+    for at in np.argsort(starts, kind="stable").tolist():
+        machine, duration = shop.machines[choices[at]], shop.durations[choices[at]]
+        earliest = max(job_free[jobs[at]], machine_free[machine] if duration else 0)
+        if abs(starts[at] - earliest) <= _ROUNDING * max(1, earliest):
+            exact[at] = earliest
+        job_free[jobs[at]] = exact[at] + duration
+        if duration:
+            machine_free[machine] = exact[at] + duration
+    return exact

@@ -1,0 +1,1 @@
+"""Tables as people save them: CSV and its relatives, and Excel workbooks."""

@@ -1,0 +1,105 @@
+"""What people call their columns. In each list an earlier word wins over a later one."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from hopsolve_api.errors import InputError
+
+Words = Sequence[str]
+
+
+def _words(text: str) -> Words:
+    return tuple(text.split())
+
+
+X, Y, Z = _words("x easting east"), _words("y northing north"), _words("z")
+LATITUDE = _words("latitude lat breitengrad breite latitud breedtegraad")
+LONGITUDE = _words("longitude lon lng long langengrad lange longitud lengtegraad")
+STOP = _words("name stop city label place location customer client site town store node point ort address id")
+
+JOB = _words("job workorder wo order auftrag lot batch part product item project task")
+MACHINE = _words("machine resource workcenter workcentre workstation station maschine equipment")
+DURATION = _words("duration processingtime proctime processtime runtime operationtime dur dauer duree time length")
+STEP = _words("step sequence seq opseq operation op schritt arbeitsgang stage position order task")
+RELEASE = _words("release releasetime releasedate released ready readytime earlieststart availablefrom arrival")
+
+FROM = _words("from source origin src fromnode sourcenode fromcity node1 nodea vertex1 von u i")
+TO = _words("to target destination dst dest tonode targetnode tocity node2 nodeb vertex2 nach v j")
+ROW = _words("row worker agent employee person staff driver technician nurse student operator vehicle machine resource")
+COLUMN = _words("column col task job shift project route order role slot customer")
+WEIGHT = _words("weight edgeweight gewicht w strength")
+DISTANCE = _words("distance dist km kilometres kilometers miles mi traveltime drivetime entfernung")
+COST = (*_words("cost price kosten time duration length"), *DISTANCE)
+GAIN = _words("profit score benefit gain revenue utility rating")
+VALUE = (*WEIGHT, *COST, *GAIN, *_words("value coefficient q"))
+
+START = _words("start starttime begin starts")
+END = _words("end endtime finish finishtime completion ends")
+SIDE, BIT = _words("side partition group set part"), _words("bit value x")
+VARIABLE, FACILITY = _words("variable var name"), _words("facility department name")
+LOCATION = _words("location site place")
+POSITION = _words("position order sequence seq step visit")
+INSTANCE, FILE = _words("name instance problem"), _words("file filename path")
+BEST = _words(
+    "bestknown bestknownvalue bestknownsolution bks bkv best optimum optimal opt objective upperbound ub value"
+)
+
+_KNOWN = {
+    *X, *Y, *LATITUDE, *LONGITUDE, *STOP, *JOB, *MACHINE, *DURATION, *STEP, *FROM, *TO, *ROW, *COLUMN, *VALUE,
+    *START, *SIDE, *BIT, *VARIABLE, *FACILITY, *INSTANCE, *FILE, *BEST,
+}  # fmt: skip
+SECONDS_IN = {
+    **dict.fromkeys(_words("s sec secs second seconds mmss mss"), 1),
+    **dict.fromkeys(_words("m min mins minute minutes minuten"), 60),
+    **dict.fromkeys(_words("h hr hrs hour hours std stunden"), 3600),
+    **dict.fromkeys(_words("d day days"), 86400),
+}
+_UNITS = {*SECONDS_IN, *_words("km mi miles mm cm ft deg degrees eur usd gbp chf")}
+_NUMBERING = {*_words("id no nr num number code")}
+_FILLERS = {*_NUMBERING, *_words("name in of coord coords coordinate pos gps wgs84")}
+_BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+_WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
+
+
+class Heading(NamedTuple):
+    key: str
+    unit: str
+    numbering: int  # 1 for `job id`, -1 for `job name`
+
+
+@lru_cache(4096)
+def parse(text: str) -> Heading:
+    plain = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID$)", " ", text[:80])
+    plain = "".join(part for part in unicodedata.normalize("NFKD", plain.casefold()) if not unicodedata.combining(part))
+    unit = "".join(word for word in _WORD.findall(" ".join(_BRACKETS.findall(plain))) if word != "in")
+    words = _WORD.findall(_BRACKETS.sub(" ", plain))
+    if words and words[-1] in _UNITS and (len(words) > 1 or (words[0] in SECONDS_IN and len(words[0]) > 3)):
+        unit, words = words[-1], words[:-1] or ["time"]
+    numbering = any(word in _NUMBERING for word in words) - ("name" in words)
+    key = "".join(word for word in words if word not in _FILLERS)
+    return Heading(key or ("id" if numbering > 0 else "".join(words)), unit, numbering)
+
+
+def is_known(text: str) -> bool:
+    return parse(text).key in _KNOWN
+
+
+def match(header: Sequence[str], roles: Mapping[str, Words]) -> dict[str, int]:
+    """Give each role, in turn, the column with its best heading. A role that has none is left out."""
+    columns: dict[str, list[int]] = {}
+    for column, text in enumerate(header):
+        columns.setdefault(parse(text).key, []).append(column)
+    found = {}
+    for role, words in roles.items():
+        if (word := next((word for word in words if word in columns), None)) is not None:
+            # People want to see a stop's name, whereas only the number surely tells two jobs apart.
+            sign = 1 if role == "name" else -1
+            ranked = sorted((sign * parse(header[column]).numbering, column) for column in columns.pop(word))
+            found[role] = ranked[0][1]
+            if len(ranked) > 1 and ranked[0][0] == ranked[1][0]:
+                first, second = (header[column][:60] for _, column in ranked[:2])
+                raise InputError(f"both {first!r} and {second!r} could be the {role} column; rename or delete one")
+    return found

@@ -1,0 +1,104 @@
+"""Tables of stops with their coordinates."""
+
+import re
+
+import numpy as np
+
+from hopsolve_api.formats.reading import ASSIGNMENTS, Reading
+from hopsolve_api.formats.tables import headings, spelling
+from hopsolve_api.formats.tables.records import Records
+from hopsolve_api.formats.tables.sheet import TOTAL, Sheet, letters, shown
+from hopsolve_api.problems import Tsp
+from hopsolve_api.problems.fields import Table
+
+_GLOBE = {"latitude": headings.LATITUDE, "longitude": headings.LONGITUDE}
+_PLANE = {"x": headings.X, "y": headings.Y}
+_PART = r"(\d{1,3}(?:[.,]\d{1,20})?) ?"
+_ANGLE = re.compile(rf"([-−NSEW]?) ?{_PART}(?:[°º] ?(?:{_PART}['′’] ?(?:{_PART}(?:\"|″|”|''))?)?)? ?([NSEW]?)", re.I)
+
+
+def read(sheet: Sheet, reading: Reading) -> Tsp | None:
+    name = {"name": headings.STOP}
+    table = Records.find(sheet, _GLOBE, name, reading.note)
+    table = table or Records.find(sheet, _PLANE, name | {"z": headings.Z}, reading.note)
+    if table is None:
+        return None
+    axes = [axis for axis in (*_GLOBE, *_PLANE, "z") if axis in table.columns]
+    if "z" in axes and "name" not in table.columns and table.spare_columns():
+        reading.settle("a table with the columns x, y and z", ("tsp", *ASSIGNMENTS))
+    reading.settle("a table of stops", ("tsp",), "tsp")
+    table.drop_totals(*axes)
+    if "name" not in table.columns:
+        _find_names(table)
+    _drop_sums(table, axes)
+    table.note_unused()
+    labels = _names(table) if "name" in table.columns else None
+    if "latitude" in axes:
+        return Tsp(lat_lon=_degrees(table), labels=labels, name=reading.name)
+    if len({table.heading(axis).unit for axis in axes} - {""}) > 1:
+        raise sheet.error(table.header, None, "the coordinates differ in their unit; use one throughout")
+    return Tsp(points=table.numbers(*axes).T, labels=labels, name=reading.name)
+
+
+def _find_names(table: Records) -> None:
+    """Without a heading that says so, the names are in the first column of text."""
+    for column in table.spare_columns():
+        first = table.sheet.rows[table.rows[0]][column : column + 1]
+        if any(first) and not spelling.is_number(first[0]) and column < len(table.titles):
+            table.columns["name"] = column
+            table.note(f"The names of the stops are taken from column {letters(column)}.")
+            return
+
+
+def _drop_sums(table: Records, axes: list[str]) -> None:
+    """A last row called Total may be a filling station, so its numbers decide."""
+    last = table.rows[-1]
+    if len(table.rows) < 2 or not any(map(TOTAL.fullmatch, table.sheet.rows[last])):
+        return
+    values = table.numbers(*axes, doubt="decimal" if "latitude" in axes else None)
+    above = values[:, :-1]
+    if any(np.allclose(values[:, -1], summary, rtol=1e-3) for summary in (above.sum(1), above.mean(1))):
+        table.drop({last})
+    else:
+        table.note(f"Row {table.row_number(-1)} is read as a stop: it is not the total of the rows above it.")
+
+
+def _names(table: Records) -> list[str]:
+    """Two stops may share a name, or have none, so their rows tell them apart."""
+    names = list(map(str, table.texts("name")))
+    taken = set(names)
+    if len(taken) == len(names) and "" not in taken:
+        return names
+    seen, renamed = {""}, []
+    for at, name in enumerate(names):
+        if name in seen:
+            while names[at] in taken:
+                names[at] = f"{names[at]} (row {table.row_number(at)})".lstrip()
+            renamed.append(names[at])
+        seen.add(name)
+    table.note(f"A stop whose name is missing or repeated gets its row number, as in {shown(renamed[0])}.")
+    return names
+
+
+def _degrees(table: Records) -> Table:
+    cells = []
+    for axis, sides in (("latitude", "NS"), ("longitude", "EW")):
+        texts = table.texts(axis)
+        dressed = re.search("[°ºNSEWnsew]", "".join(texts))
+        cells += [_decimal_degrees(text, sides) for text in texts] if dressed else texts
+    degrees = table.numbers(*_GLOBE, cells=cells, doubt="decimal")
+    for axis, values, limit in zip(_GLOBE, degrees, (90, 360), strict=True):
+        for at in np.flatnonzero(np.abs(values) > limit)[:1]:
+            raise table.error(int(at), axis, f"{values[at]:g} is no {axis}, which lies within ±{limit} degrees")
+    return degrees.T
+
+
+def _decimal_degrees(text: str, sides: str) -> str:
+    """Rewrite 33°52'S. Other text is left for the reader of numbers to take or refuse."""
+    angle = _ANGLE.fullmatch(text)
+    if angle is None or (side := (angle[1] + angle[5]).upper()) not in ("", "-", "−", *sides):
+        return text
+    degrees, minutes, seconds = (float((part or "0").replace(",", ".")) for part in angle.group(2, 3, 4))
+    if max(minutes, seconds) >= 60:
+        return text
+    return repr((degrees + minutes / 60 + seconds / 3600) * (1 if side in ("", sides[0]) else -1))
