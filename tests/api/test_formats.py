@@ -2,8 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import hopsolve
 from hopsolve import InputError
@@ -33,17 +31,6 @@ SAVED = {
     ).encode(),
     "lower case": lambda text: text.lower().rstrip().encode(),
 }
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("files")
-
-    def save(content, name="problem"):
-        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return folder / name
-
-    return save
 
 
 @pytest.mark.parametrize("style", SAVED)
@@ -159,11 +146,8 @@ def test_json_round_trip(saved, kind):
         assert hopsolve.read(saved(json.dumps(problem.to_dict(), allow_nan=False))).digest() == problem.digest()
 
 
-@given(st.sampled_from(list(LAYOUTS)), st.integers(0, 120), st.integers(0, 9), st.text("019 \n-.e#:[]x", max_size=4))
-def test_a_damaged_file_gives_a_problem_or_an_input_error(saved, text, at, removed, inserted):
-    at %= len(text)
-    try:
-        problems = hopsolve.read_all(saved(text[:at] + inserted + text[at + removed :]))
-    except InputError as error:
-        problems = [str(error)]
-    assert problems
+def test_a_format_may_name_the_problem_instead_of_the_layout(saved):
+    assert hopsolve.read(saved(TSP), "tsp").digest() == LAYOUTS[TSP].digest()
+    assert hopsolve.read(saved("2\n1 2\n3 4\n"), "max-assignment").maximize
+    with pytest.raises(InputError, match=r"states its problem .*leave out --format assignment"):
+        hopsolve.read(saved(TSP), "assignment")

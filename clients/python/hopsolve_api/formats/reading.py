@@ -47,12 +47,16 @@ class Reading(NamedTuple):
         if likely is None:
             raise UnsettledError(f"{what} could mean several things; choose {_flags(possible)}")
         if others := [format for format in possible if format != likely]:
-            self.note(f"{what.capitalize()} is read as {_MEANINGS[likely]}; otherwise choose {_flags(others)}.")
+            self.note(f"{what.capitalize()} is read as {_MEANINGS[likely]}; --format {_either(others)} changes that.")
         return likely
 
 
 def _flags(formats: Sequence[str]) -> str:
-    *first, last = (f"--format {format} for {_MEANINGS[format]}" for format in formats)
+    return _either([f"--format {format} for {_MEANINGS[format]}" for format in formats])
+
+
+def _either(choices: Sequence[str]) -> str:
+    *first, last = choices
     return f"{', '.join(first)} or {last}" if first else last
 
 

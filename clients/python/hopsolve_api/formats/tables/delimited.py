@@ -32,8 +32,8 @@ def read(text: str, *, spaces: bool = True) -> Sheet:
     try:
         for number, cells in enumerate(_rows(text, delimiter, strict=True), 1):
             row = list(map(str.strip, cells))
-            # A name may begin with # too, but then more cells follow.
-            if any(row) and not (row[0][:1] == "#" and (delimiter == " " or not any(row[1:]))):
+            # A name may begin like a comment or a Markdown fence, but then more cells follow.
+            if any(row) and not (row[0].startswith(("#", "```")) and (delimiter == " " or not any(row[1:]))):
                 sheet.rows.append(row)
                 sheet.row_numbers.append(number)
     except csv.Error as error:

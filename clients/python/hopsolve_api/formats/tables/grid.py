@@ -45,14 +45,15 @@ def read(sheet: Sheet, note: Note) -> Grid:
     if stop > 1 and header[0] and _lacks_corner(sheet):
         sheet.rows[0] = header = ["", *header]
     columns = sorted(set(chain.from_iterable(compress(count(), cells) for cells in sheet.rows[:stop])))
-    left = columns[0]
-    has_header, has_names = _labelled(sheet, stop, columns)
+    left = _name_column(sheet, stop, columns)
+    columns.sort(key=lambda column: column != left)
+    has_header, has_names = _labelled(sheet, stop, columns, note)
     rows = list(range(has_header, stop))
     if has_header:
         sheet.require_width(rows, len(header))
         columns = [column for column in columns if column == left or _is_headed(sheet, column, note)]
     else:
-        columns = list(range(left, columns[-1] + 1))
+        columns = [left, *(column for column in range(min(columns), max(columns) + 1) if column != left)]
     columns = columns[has_names:]
     while has_names and rows and TOTAL.fullmatch(sheet.cell(rows[-1], left)):
         note(sheet.unused(rows.pop(), "is a total"))
@@ -89,7 +90,27 @@ def _lacks_corner(sheet: Sheet) -> bool:
     return shifted and (sheet.delimiter == " " or folded(header[0]) in {folded(cells[0]) for cells in body})
 
 
-def _labelled(sheet: Sheet, stop: int, columns: list[int]) -> tuple[bool, bool]:
+def _name_column(sheet: Sheet, stop: int, columns: list[int]) -> int:
+    """The first column, unless that holds numbers and a later one holds the names."""
+
+    def is_named(column: int) -> bool:
+        return stop > 1 and not any(is_value(sheet.cell(row, column)) for row in range(1, min(stop, 4)))
+
+    headed = (column for column in columns if not _is_remark(sheet.cell(0, column)))
+    return next(filter(is_named, headed), columns[0]) if sheet.cell(0, columns[0]) else columns[0]
+
+
+def _is_remark(title: str) -> bool:
+    return bool(TOTAL.fullmatch(title)) or headings.parse(title).key in (
+        "note",
+        "notes",
+        "comment",
+        "comments",
+        "remarks",
+    )
+
+
+def _labelled(sheet: Sheet, stop: int, columns: list[int], note: Note) -> tuple[bool, bool]:
     """Whether the first row, and whether the first column, holds labels. Labels may be numbers."""
     corner, *top = (sheet.cell(0, column) for column in columns)
     side = [sheet.cell(row, columns[0]) for row in range(1, stop)]
@@ -105,15 +126,22 @@ def _labelled(sheet: Sheet, stop: int, columns: list[int]) -> tuple[bool, bool]:
         return True, True
     is_heading = headings.is_known(corner) or "/" in corner or "\\" in corner
     if worded_top:
-        return True, worded_side or is_heading or (len(side) != len(columns) and _counts_up(side))
-    return is_heading or _counts_up(top) or sorted(top) == sorted(side), True
+        return True, worded_side or is_heading or not any(side) or (len(side) != len(columns) and _counts_up(side))
+    has_header = is_heading or (len(top) > 3 and _counts_up(top)) or sorted(top) == sorted(side)
+    fix = (
+        "as labels; if it holds values, put a header above it"
+        if has_header
+        else "as values; if it holds labels, empty its first cell"
+    )
+    note(f"Row {sheet.row_numbers[0]} ({shown(corner)}) is read {fix}.")
+    return has_header, True
 
 
 def _is_headed(sheet: Sheet, column: int, note: Note) -> bool:
     title = sheet.cell(0, column)
     if not title:
         note(f"Column {letters(column)} (no heading) was not used.")
-    elif TOTAL.fullmatch(title) or headings.parse(title).key in ("note", "notes", "comment", "comments", "remarks"):
+    elif _is_remark(title):
         note(f"Column {letters(column)} ({shown(title)}) was not used.")
     else:
         return True

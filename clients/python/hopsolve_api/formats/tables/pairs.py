@@ -94,7 +94,9 @@ def _once_each(table: Records, first: Indices, second: Indices, values: Table) -
     _, kept, group = np.unique(first * (second.max() + 1) + second, return_index=True, return_inverse=True)
     for at in np.flatnonzero(values != values[kept[group]])[:1]:
         raise table.error(int(at), "value", f"row {table.row_number(kept[group[at]])} gives this pair another value")
-    return np.column_stack([first, second, values]).take(np.sort(kept), axis=0)
+    kept.sort()
+    entries: Table = np.column_stack([first, second, values])[kept]
+    return entries
 
 
 def _arcs(listed: Table, count: int, reading: Reading) -> Table:

@@ -7,7 +7,7 @@ from hopsolve_api.errors import InputError
 from hopsolve_api.formats.reading import ASSIGNMENTS, FORMATS, Reading, UnsettledError
 from hopsolve_api.formats.source import Source
 from hopsolve_api.formats.tables import costs, grid, headings, operations, pairs, stops, workbook
-from hopsolve_api.formats.tables.sheet import Sheet, folded, shown
+from hopsolve_api.formats.tables.sheet import Sheet, Unusable, folded, shown
 from hopsolve_api.problems.base import Problem
 
 _EXPECTED = (
@@ -96,9 +96,13 @@ def _by_shape(sheet: Sheet, first: int, reading: Reading) -> Problem[Any]:
         is_long = len(sheet.rows) - first > len(header) + 1
         if (second_is_name and (has_values or is_graph)) or (is_graph and is_long):
             return pairs.read_by_position(sheet, first, reading)
-    cells = [text for row in body for text in row[1:20]]
+    cells = [text for row in body for text in row[1:20] if type(text) is not Unusable]
     is_wide = len(header) > 2 or (len(header) == 2 and (not sheet.rows[first][0] or all(map(grid.is_value, header))))
-    if not (is_wide or sheet.title is None) or len(header) < 2 or 2 * sum(map(grid.is_value, cells)) <= len(cells):
+    if (
+        not (is_wide or sheet.title is None)
+        or len(header) < 2
+        or 2 * sum(map(grid.is_value, cells)) < max(1, len(cells))
+    ):
         others = "" if sheet.title else f"; the formats are {', '.join(FORMATS)}"
         found = f"row {sheet.row_numbers[first]} holds {shown(', '.join(header))}"
         raise UnsettledError(f"the layout is not recognised: {found}; {_EXPECTED}{others}")

@@ -1,6 +1,7 @@
 """Rows of text cells that know their place in the file."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 
 from hopsolve_api.errors import InputError
@@ -72,5 +73,7 @@ def shown(text: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Names that differ only in letter case or spacing are the same name."""
-    return " ".join(name.casefold().split())
+    """Names are the same if they differ only in letter case, spacing, Unicode form or a closing full stop."""
+    if not (name.isascii() and name.isprintable()):
+        name = "".join(part for part in unicodedata.normalize("NFKC", name) if part.isprintable() or part.isspace())
+    return " ".join(name.casefold().split()).removesuffix(".")

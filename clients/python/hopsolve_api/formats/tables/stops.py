@@ -7,12 +7,13 @@ import numpy as np
 from hopsolve_api.formats.reading import ASSIGNMENTS, Reading
 from hopsolve_api.formats.tables import headings, spelling
 from hopsolve_api.formats.tables.records import Records
-from hopsolve_api.formats.tables.sheet import TOTAL, Sheet, letters, shown
+from hopsolve_api.formats.tables.sheet import TOTAL, Sheet, Unusable, letters, shown
 from hopsolve_api.problems import Tsp
 from hopsolve_api.problems.fields import Table
 
 _GLOBE = {"latitude": headings.LATITUDE, "longitude": headings.LONGITUDE}
 _PLANE = {"x": headings.X, "y": headings.Y}
+_NAME_COLUMNS = 5
 _PART = r"(\d{1,3}(?:[.,]\d{1,20})?) ?"
 _ANGLE = re.compile(rf"([-−NSEW]?) ?{_PART}(?:[°º] ?(?:{_PART}['′’] ?(?:{_PART}(?:\"|″|”|''))?)?)? ?([NSEW]?)", re.I)
 
@@ -32,7 +33,7 @@ def read(sheet: Sheet, reading: Reading) -> Tsp | None:
         _find_names(table)
     _drop_sums(table, axes)
     table.note_unused()
-    labels = _names(table) if "name" in table.columns else None
+    labels = _names(table) if "name" in table.columns and any(table.texts("name")) else None
     if "latitude" in axes:
         return Tsp(lat_lon=_degrees(table), labels=labels, name=reading.name)
     if len({table.heading(axis).unit for axis in axes} - {""}) > 1:
@@ -41,10 +42,12 @@ def read(sheet: Sheet, reading: Reading) -> Tsp | None:
 
 
 def _find_names(table: Records) -> None:
-    """Without a heading that says so, the names are in the first column of text."""
-    for column in table.spare_columns():
-        first = table.sheet.rows[table.rows[0]][column : column + 1]
-        if any(first) and not spelling.is_number(first[0]) and column < len(table.titles):
+    """Without a heading that says so, the names are in the first column that has some text for every stop."""
+    rows = [table.sheet.rows[row] for row in table.rows]
+    for column in table.spare_columns()[:_NAME_COLUMNS]:
+        texts = [cells[column] if column < len(cells) else "" for cells in rows]
+        is_headed = column < len(table.titles) and (table.titles[column] or column < min(table.columns.values()))
+        if is_headed and all(texts) and Unusable not in map(type, texts) and not all(map(spelling.is_number, texts)):
             table.columns["name"] = column
             table.note(f"The names of the stops are taken from column {letters(column)}.")
             return

@@ -44,15 +44,18 @@ def read(table: Records, *roles: str, doubt: Doubt = None) -> Table:
         row, at = map(int, np.argwhere(values != np.rint(values))[0])
         cause = f"{shown(cells[row][at])} could be hours or minutes; put the unit in the heading, as in `duration (h)`"
         raise table.error(at, roles[row], cause)
+    noted = False
     for row, (texts, seconds_of) in enumerate(zip(cells, stated, strict=True)):
         if (own := headed[row] or unit) != unit:
             table.note(f"The {roles[row]} is converted from {_UNIT_NAMES[own]} to {_UNIT_NAMES[unit]}.")
             values[row] = values[row] * own / unit
         if seconds_of:
+            values[row] += [seconds_of.get(text, 0) / unit for text in texts]
+        if seconds_of and not noted:
+            noted = True
             example = next(text for text in texts if text in seconds_of)
             meaning = f"{shown(example)} is read as {tidy(round(seconds_of[example] / unit, 6))}"
             table.note(f"Times are in {_UNIT_NAMES[unit]}, plain numbers too: {meaning}.")
-            values[row] += [seconds_of.get(text, 0) / unit for text in texts]
     return values
 
 
