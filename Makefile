@@ -1,9 +1,10 @@
 PYTHON ?= python3
 VENV ?= .venv
+CUDA ?= cuda13
 BIN := $(VENV)/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test stubs format benchmark
+.PHONY: run test stubs format benchmark gpu
 
 run: $(VENV)/.solver
 	$(BIN)/python examples/through_a_server.py
@@ -27,6 +28,12 @@ format: $(VENV)/.dev
 # make benchmark DATA=folder [SUITES="max_cut tsp"]
 benchmark: $(VENV)/.peers
 	$(BIN)/python -m benchmarks $(DATA) $(SUITES)
+
+# make gpu DATA=folder [CUDA=cuda12]
+gpu: $(VENV)/.dev
+	$(PIP) --editable '.[$(CUDA)]' simulated-bifurcation
+	$(BIN)/pytest tests/gpu tests/kinds tests/test_solve.py
+	$(BIN)/python -m benchmarks $(DATA) gpu
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

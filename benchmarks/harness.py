@@ -48,7 +48,7 @@ class Data:
 
 
 def solve(problem, time_limit=None, **options):
-    return hopsolve.solve(problem, time_limit=time_limit, **{"baseline": False} | options)
+    return hopsolve.solve(problem, time_limit=time_limit, **{"baseline": False, "device": "cpu"} | options)
 
 
 def gap(instance, time_limit, seeds=1, **options):

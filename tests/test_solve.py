@@ -19,6 +19,8 @@ from hopsolve_api.options import Options
 from hopsolve_api.results import Baseline
 from tests.oracles import RANDOM, medium
 
+pytestmark = pytest.mark.usefixtures("each_device")
+
 SEARCHED = [kind for kind in RANDOM if kind != "linear_assignment"]  # which ends at once with its proof
 
 
@@ -154,7 +156,6 @@ def test_the_target_reaches_the_baseline():
         ({"threads": 0}, "threads is 0"),
         ({"seed": 1.5}, "seed is 1.5"),
         ({"device": "tpu"}, "device is 'tpu'"),
-        ({"device": "gpu"}, "device is gpu"),
         ({"timelimit": 1}, "unknown option 'timelimit'"),
         ({"anneal": {"heat": 1}}, "unknown anneal setting 'heat'"),
         ({"anneal": {"steps": 5}, "network": False}, "no effect"),

@@ -24,6 +24,7 @@ class Plan:
     shortened: bool  # by the caller's deadline
     baseline_shortened: bool
     cores: int  # that the solve keeps busy
+    wants_gpu: bool
 
     @classmethod
     def of(cls, problem: Problem[Any], options: Options, seconds_to_deadline: float | None = None) -> "Plan":
@@ -52,4 +53,5 @@ class Plan:
             shortened=usable < ours,
             baseline_shortened=usable < theirs,
             cores=min(cores, threads * sides),
+            wants_gpu=options.network and (effort.suits_gpu if options.device == "auto" else options.device == "gpu"),
         )

@@ -7,8 +7,8 @@ from typing import Any, Unpack
 
 from hopsolve import kinds, machine
 from hopsolve.kinds.common.search import Infeasible
-from hopsolve.network import gpu
 from hopsolve.network.energy import Energy
+from hopsolve.network.gpu import card as gpu
 from hopsolve.plan import Plan
 from hopsolve.sides import hopfield, judge
 from hopsolve.sides.ortools import BaselineSide
@@ -41,7 +41,8 @@ def run(
     problem: Problem[S], options: Options, plan: Plan, cancel: threading.Event, listener: Listener | None
 ) -> Result[S]:
     began = perf_counter()
-    _require_usable(problem, options)
+    require_valid_initial(problem, options)
+    card = _gpu(options, plan)
     with BaselineSide(problem, options, plan, listener) if options.baseline else nullcontext() as baseline:
         model_type = kinds.model_type(problem.kind)
         if baseline:
@@ -49,7 +50,7 @@ def run(
         setup_seconds = perf_counter() - began
         if baseline and not plan.take_turns:
             baseline.start(cancel)
-        ours = hopfield.run(model_type, problem, options, plan, cancel, listener)
+        ours = hopfield.run(model_type, problem, options, plan, card, cancel, listener)
         if baseline and plan.take_turns:
             baseline.start(cancel)
         theirs = judge.without_false_claims(baseline.result(), ours, problem.maximizing) if baseline else None
@@ -91,13 +92,16 @@ def encode(problem: Problem[Any]) -> Energy:
         raise InputError(f"the problem has no solution to encode: {proof}") from None
 
 
-def _require_usable(problem: Problem[Any], options: Options) -> None:
+def require_valid_initial(problem: Problem[Any], options: Options) -> None:
     if options.initial is not None:
         try:
             problem.check(options.initial)
         except InputError as error:
             raise InputError(f"initial: {error}") from None
+
+
+def _gpu(options: Options, plan: Plan) -> gpu.Card | None:
     if options.device == "gpu":
         gpu.require()
-        if not kinds.model_type(problem.kind).runs_on_gpu:
-            raise InputError(f"device is gpu, but the {problem.kind} network runs only on the CPU")
+    card = gpu.find() if plan.wants_gpu else None
+    return card if isinstance(card, gpu.Card) else None

@@ -8,6 +8,8 @@ from hopsolve_api.problems import from_dict
 from tests import oracles
 from tests.conftest import CASES
 
+pytestmark = pytest.mark.usefixtures("each_device")
+
 KINDS = list(oracles.RANDOM)
 
 

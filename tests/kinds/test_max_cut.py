@@ -87,7 +87,7 @@ def test_the_dense_network_follows_the_same_rule():
     in_lanes = SpinNetwork(lay_out(graph, scales), 40, None)
     dense = dense_spins.DenseSpinNetwork(dense_spins.lay_out(graph, scales), None)
     for network in (in_lanes, dense):
-        network.reset(start, 0, 0)
+        network.reset(0, 0, start)
         network.sweep(np.float32([[0.5, 1, 0.7, 0]] * 3), 0)
     np.testing.assert_allclose(dense.state.outputs, in_lanes.state.outputs[:, 0], atol=1e-4)
     assert dense.energy() == pytest.approx(in_lanes.energy(), rel=1e-4)

@@ -1,18 +1,12 @@
-import ctypes
-import importlib.metadata
-import shutil
-import subprocess
 from itertools import product
 
 import numpy as np
 import pytest
 
 import hopsolve
-from hopsolve.network import Schedule, SpinEnergy, relax, spins_gpu
+from hopsolve.network import Schedule, SpinEnergy, relax, rules
 from hopsolve.network.lanes import LANES
-from hopsolve.network.noise import NOISE
 from hopsolve.network.spin_layout import lay_out
-from hopsolve.network.spin_rule import spin_rule
 from hopsolve.network.spins import SpinNetwork
 from tests import oracles
 
@@ -25,7 +19,7 @@ def random_energy(seed, size=30):
 def scattered_network(seed=0):
     energy = random_energy(seed, 60)
     network = SpinNetwork(lay_out(energy.couplings, np.full(60, 0.5)), 60, None)
-    network.reset(np.zeros(60, np.float32), 0.3, seed)
+    network.reset(0.3, seed)
     return energy, network
 
 
@@ -53,7 +47,7 @@ def test_it_never_rises_under_over_relaxation_either():
 
 def test_lanes_follow_the_rule_as_numpy_runs_it():
     energy, network = scattered_network()
-    update, weights = spin_rule(np.minimum, np.maximum), energy.weights()
+    update, weights = rules.spin(np.minimum, np.maximum), energy.weights()
     outputs, velocities = network.state.outputs.astype(float), np.zeros((60, LANES))
     for _, neuron in product(range(3), network.layout.order):
         drive = 0.5 * weights[neuron] @ outputs
@@ -98,49 +92,3 @@ def test_an_encoded_problem_relaxes():
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(hopsolve.InputError, match=message):
         relax(SpinEnergy(np.ones((2, 2))), **arguments)
-
-
-def test_the_gpu_kernel_compiles_for_sm_90():
-    try:
-        files = importlib.metadata.files("nvidia-cuda-nvrtc")
-    except importlib.metadata.PackageNotFoundError:
-        pytest.skip("NVRTC is not made for this platform")
-    for name in ("libnvrtc-builtins.so", "libnvrtc.so"):
-        nvrtc = ctypes.CDLL(str(next(file for file in files if file.name.startswith(name)).locate()))
-    program, size = ctypes.c_void_p(), ctypes.c_size_t()
-    source = spins_gpu.kernel_source().encode()
-    assert nvrtc.nvrtcCreateProgram(ctypes.byref(program), source, b"sweep.cu", 0, None, None) == 0
-    assert nvrtc.nvrtcCompileProgram(program, 1, (ctypes.c_char_p * 1)(b"--gpu-architecture=sm_90")) == 0
-    assert nvrtc.nvrtcGetCUBINSize(program, ctypes.byref(size)) == 0
-    assert size.value > 0
-
-
-@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
-def test_the_gpu_kernel_agrees_with_the_lanes_when_run_on_the_cpu(tmp_path):
-    """A block of one row at a time needs no barrier, so its threads can run one after another."""
-    shim = f"""#include <math.h>
-        #define __global__
-        #define __syncthreads()
-        extern "C" {{ struct Index {{ int x; }} threadIdx, blockDim = {{{LANES}}}; }}"""
-    (tmp_path / "sweep.cpp").write_text(shim + spins_gpu.kernel_source())
-    subprocess.run(["g++", "-shared", "-fPIC", "sweep.cpp", "-o", "sweep.so"], cwd=tmp_path, check=True)
-    library = ctypes.CDLL(str(tmp_path / "sweep.so"))
-    _, network = scattered_network()
-    layout, parameters = network.layout, np.float32([[0.6, 0.9, 0.7, 0]] * 3)
-    outputs, velocities = (array.copy() for array in network.state)
-    arguments = (*layout[:5], len(layout.class_starts) - 1, outputs, velocities, parameters, 3, NOISE, 0)
-    for lane in range(LANES):
-        ctypes.c_int.in_dll(library, "threadIdx").value = lane
-        library.sweep(*(getattr(argument, "ctypes", argument) for argument in arguments))
-    network.sweep(parameters, 0)
-    np.testing.assert_allclose(outputs, network.state.outputs, atol=1e-4)
-
-
-def test_a_solve_on_the_gpu():
-    problem = oracles.random_max_cut(np.random.default_rng(0), 16)
-    try:
-        result = hopsolve.solve(problem, device="gpu", polish=False, baseline=False, steps=3000)
-    except hopsolve.InputError as error:
-        pytest.skip(str(error))
-    assert result.network.device == "gpu"
-    assert result.objective == pytest.approx(oracles.optimum(problem))

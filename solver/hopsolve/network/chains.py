@@ -9,13 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.network import lanes
+from hopsolve.network import lanes, rules
 from hopsolve.network.driver import Steps
-from hopsolve.network.jit import F32, F64, I64, F32x2, i64, inlined, kernel, loop_kernel, u64
+from hopsolve.network.jit import F32, F64, I64, F32x2, I32x2, i64, inlined, kernel, loop_kernel, u64
 from hopsolve.network.lanes import LANES, if_negative, load, load_at, maximum, minimum, splat, store
 from hopsolve.network.noise import NOISE, next_state, table_position
 
 _IMPOSSIBLE = -1e30
+
+_add = inlined(rules.chain_sum(minimum, maximum, if_negative, lanes.floor, lanes.rough_exp2))
+_take = inlined(rules.chain_output(if_negative))
+_update_price = inlined(rules.chain_price(maximum))
 
 
 class Chains(NamedTuple):
@@ -85,7 +89,7 @@ def _forward(chains: Chains, state: State, group: int, earliest: int, latest: in
     """Turn log weights into each neuron's share of the weight of itself and all earlier neurons.
 
     `before[b]`, known from `earliest` to `latest`, is the log weight of the chain so far finishing by bin
-    `b`; `after` gets the same with this group. Sums are held as `total·2^peak`, which cannot underflow.
+    `b`; `after` gets the same with this group.
     """
     peak, total = splat(_IMPOSSIBLE), splat(0.0)
     first_option, last_option = chains.group_starts[group], chains.group_starts[group + 1]
@@ -97,11 +101,7 @@ def _forward(chains: Chains, state: State, group: int, earliest: int, latest: in
                 store(state.outputs, neuron, 0.0)
                 continue
             weight = load(before, min(start, latest)) + load(state.outputs, neuron)
-            lead = peak - weight
-            ratio = lanes.rough_exp2(maximum(minimum(lead, 0.0 - lead), -40.0))
-            term = if_negative(lead, 1.0, ratio)
-            total = total * if_negative(lead, ratio, 1.0) + term
-            peak = maximum(peak, weight)
+            peak, total, term = _add(peak, total, weight, splat(1.0))
             store(state.outputs, neuron, term / total)
         store(after, finish, peak + lanes.rough_log2(total))
 
@@ -118,9 +118,7 @@ def _backward(chains: Chains, state: State, group: int, earliest: int, latest: i
         remaining += load(due, finish)
         for option in range(last_option - 1, first_option - 1, -1):
             neuron = chains.neuron_starts[option] + at
-            output = remaining * load(state.outputs, neuron)
-            output = if_negative(output - 1e-9, 0.0, output)  # subnormal floats are very slow
-            remaining -= output
+            output, remaining = _take(remaining, load(state.outputs, neuron))
             store(state.outputs, neuron, output)
             start = max(earliest, min(finish - chains.lags[option], latest))
             store(passed, start, load(passed, start) + output)
@@ -162,21 +160,36 @@ def _update_chain(chains: Chains, state: State, chain: int, factor: lanes.Lanes)
         before, after = after, before
 
 
-@loop_kernel
-def _sweep(chains: Chains, state: State, tuning: Tuning, temperatures: F64, order: I64, noise: F32, seed: int) -> None:
-    """Update the chains in random order, then the prices, once per temperature."""
-    random = u64(seed)
-    for temperature in temperatures:
-        heat = load(tuning.heats, 0) * temperature
-        for done in range(len(order)):
+@kernel
+def _shuffled(count: int, steps: int, seed: int) -> I32x2:
+    orders, random = np.empty((steps, count), np.int32), ~u64(seed)
+    for order in orders:
+        for chain in range(count):
             random = next_state(random)
-            pick = done + i64(random >> u64(33)) % (len(order) - done)
-            order[done], order[pick] = order[pick], order[done]
-            _update_chain(chains, state, order[done], -1.442695 / heat)  # logarithms are to base 2
+            pick = i64(random >> u64(33)) % (chain + 1)
+            order[chain] = order[pick]
+            order[pick] = chain
+    return orders
+
+
+@loop_kernel
+def _sweep(
+    chains: Chains, state: State, tuning: Tuning, temperatures: F64, orders: I32x2, noise: F32, seed: int
+) -> None:
+    """Update the chains in the step's order, then the prices, once per temperature."""
+    random = u64(seed)
+    for step, temperature in enumerate(temperatures):
+        factor = -1.442695 / (load(tuning.heats, 0) * temperature)  # logarithms are to base 2
+        for chain in orders[step]:
+            _update_chain(chains, state, i64(chain), factor)
         for row in range(chains.rows):
             random = next_state(random)
-            price = load(state.prices, row) * tuning.price_memory + (load(state.loads, row) - 1.0) * tuning.price_rate
-            store(state.prices, row, maximum(price + load_at(noise, table_position(random)) * tuning.noise, 0.0))
+            price, jitter = load(state.prices, row), load_at(noise, table_position(random)) * tuning.noise
+            store(
+                state.prices,
+                row,
+                _update_price(price, load(state.loads, row), jitter, tuning.price_memory, tuning.price_rate),
+            )
 
 
 @kernel
@@ -241,10 +254,20 @@ class ChainNetwork:
         bins = int((chains.first_bins + chains.widths).max()) + 1
         outputs, loads, prices = lanes.zeros(self.neurons), lanes.zeros(chains.rows), lanes.zeros(chains.rows)
         self.state = State(outputs, loads, prices, deadlines, lanes.zeros(bins), lanes.zeros(bins))
-        self._order = np.arange(len(chains.chain_starts) - 1)
 
     def advance(self, steps: Steps) -> None:
-        _sweep(self.chains, self.state, self._tuning, steps.temperatures * self._unit, self._order, NOISE, steps.seed)
+        _sweep(
+            self.chains,
+            self.state,
+            self._tuning,
+            steps.temperatures * self._unit,
+            self._orders(steps),
+            NOISE,
+            steps.seed,
+        )
+
+    def _orders(self, steps: Steps) -> I32x2:
+        return _shuffled(len(self.chains.chain_starts) - 1, len(steps.progress), steps.seed)
 
     def energy(self) -> float:
         return float(_overlaps(self.chains, self.state).min())

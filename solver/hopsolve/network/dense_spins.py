@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hopsolve.network import rules
 from hopsolve.network.couplings import Couplings, node_count
 from hopsolve.network.driver import Steps
 from hopsolve.network.jit import F32, F64, F32x2, I8x2, inlined, kernel, loop_kernel, u64
 from hopsolve.network.noise import NOISE, next_state, table_position
-from hopsolve.network.spin_rule import spin_rule
 from hopsolve.network.spins import Dynamics
 
-_update = inlined(spin_rule(np.minimum, np.maximum))
+_update = inlined(rules.spin(np.minimum, np.maximum))
 
 
 class DenseLayout(NamedTuple):
@@ -85,9 +85,10 @@ class DenseSpinNetwork:
         self.step_seconds = step_seconds(self.neurons)
         self.state = _State(*np.zeros((3, self.neurons), np.float32))
 
-    def reset(self, centre: F32, spread: float, seed: int) -> None:
+    def reset(self, spread: float, seed: int, centre: F32 | None = None) -> None:
         self.state = _State(*np.zeros((3, self.neurons), np.float32))
-        _place(self._layout, self.state, np.random.default_rng(seed).logistic(centre, spread).clip(-1, 1))
+        outputs = np.random.default_rng(seed).logistic(0 if centre is None else centre, spread, self.neurons)
+        _place(self._layout, self.state, outputs.clip(-1, 1))
 
     def advance(self, steps: Steps) -> None:
         self.sweep(np.asarray(self._dynamics(steps), np.float32), steps.seed)
@@ -102,5 +103,5 @@ class DenseSpinNetwork:
     def energy(self) -> float:
         return float(self.energies()[0])
 
-    def signs(self) -> I8x2:
+    def best_signs(self) -> I8x2:
         return np.where(self.state.outputs >= 0, 1, -1).astype(np.int8)[None]

@@ -47,7 +47,7 @@ class Annealer:
         self.overrides = overrides or Anneal()
         self.work = 0.0  # nominal seconds
         self.seconds = 0.0
-        self.trace: list[float] = []  # of the latest anneal
+        self.trace: list[float] = []  # of the latest anneal that took samples
         self.largest: tuple[int, int, str] | None = None  # the neurons, replicas and device of a network
 
     def run(self, network: Network, schedule: Schedule, budget: Budget, samples: int = TRACE_LENGTH) -> None:
@@ -59,7 +59,8 @@ class Annealer:
         schedule = schedule.overridden(self.overrides)
         if self.largest is None or network.neurons > self.largest[0]:
             self.largest = (network.neurons, network.replicas, network.device)
-        self.trace = []
+        trace: list[float] = []
+        self.trace = trace if samples else self.trace
         nominal = measured = network.step_seconds
         began = perf_counter()
         done, reached, stops = 0, 0.0, 0
@@ -79,7 +80,7 @@ class Annealer:
             done += count
             if samples and reached >= min(next_sample - 1e-9, 1):
                 stops = max(stops + 1, int(reached * samples))
-                if reached >= (len(self.trace) + 1) / TRACE_LENGTH - 1e-9:
-                    self.trace.append(network.energy())
+                if reached >= (len(trace) + 1) / TRACE_LENGTH - 1e-9:
+                    trace.append(network.energy())
                 yield reached
             measured = (perf_counter() - began) / done

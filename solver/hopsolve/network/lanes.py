@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
 
 from hopsolve.network.jit import F32x2
@@ -112,6 +112,13 @@ maximum = _elementwise(lambda builder, a, b: builder.select(builder.fcmp_ordered
 if_negative = _elementwise(lambda builder, a, b, c: builder.select(builder.fcmp_ordered("<", a, _VECTOR(None)), b, c))
 
 
+def _floor(builder: Any, value: Any) -> Any:
+    function = cgutils.get_or_insert_function(
+        builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.floor.v{LANES}f32"
+    )
+    return builder.call(function, [value])
+
+
 def _exp2(builder: Any, power: Any) -> Any:
     bits = builder.fmul(builder.fadd(power, _VECTOR([127.0] * LANES)), _VECTOR([2.0**23] * LANES))
     return builder.bitcast(builder.fptosi(bits, _INTEGERS), _VECTOR)
@@ -122,6 +129,7 @@ def _log2(builder: Any, value: Any) -> Any:
     return builder.fsub(builder.fmul(bits, _VECTOR([2.0**-23] * LANES)), _VECTOR([127.0] * LANES))
 
 
+floor = _elementwise(_floor)
 # Read off a float's bits: exact at powers of two, straight in between, so within 6%. Powers run from -126.
 rough_exp2 = _elementwise(_exp2)
 rough_log2 = _elementwise(_log2)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hopsolve.network import rules
 from hopsolve.network.driver import Steps
 from hopsolve.network.energy import Energy, Vector
 from hopsolve.network.jit import F64, I8, I64, U32, inlined, kernel, loop_kernel, u64
 
 EXACTLY, AT_LEAST, AT_MOST = 0, 1, -1
 _SATURATED = 30.0  # potentials beyond so many temperatures are as good as infinite
-_LONGEST_MOVE = 2.0  # of a price in one step, in temperatures
 
 
 class Constraints(NamedTuple):
@@ -63,8 +63,12 @@ class PricedEnergy(Energy):
 
 
 @inlined
-def _clipped(value: float, limit: float) -> float:
-    return max(-limit, min(value, limit))
+def _if_negative(value: float, then: float, otherwise: float) -> float:
+    return then if value < 0 else otherwise
+
+
+_respond = inlined(rules.sigmoid())
+_move = inlined(rules.price_move(min, max, _if_negative))
 
 
 @kernel
@@ -74,7 +78,7 @@ def _potentials(constraints: Constraints, costs: F64, prices: F64, gain: float, 
         for at in range(constraints.starts[constraint], constraints.starts[constraint + 1] * (price != 0)):
             potentials[constraints.members[at]] += price
     for neuron, potential in enumerate(potentials):
-        potentials[neuron] = _clipped(gain * potential, limit)
+        potentials[neuron] = max(-limit, min(gain * potential, limit))
     return potentials
 
 
@@ -86,14 +90,12 @@ def _balance(constraints: Constraints, odds: F64, prices: F64, temperature: floa
             first, last = (u64(constraints.starts[constraint]), u64(constraints.starts[constraint + 1]))
             total = slope = 0.0
             for at in range(first, last):
-                off = 1 / (1 + odds[constraints.members[at]])
-                total += 1 - off
-                slope += off - off * off
+                output, steepness = _respond(odds[constraints.members[at]])
+                total += output
+                slope += steepness
             excess = total - constraints.targets[constraint]
-            change = _clipped(-boost * excess / (slope + 0.5 * abs(excess) + 0.02), _LONGEST_MOVE)
-            if constraints.senses[constraint] * (prices[constraint] + change * temperature) < 0:
-                change = -prices[constraint] / temperature  # an inequality's price keeps its sign
-            if abs(change) < 1e-3:
+            change = _move(prices[constraint], constraints.senses[constraint], excess, slope, temperature, boost)
+            if change == 0:
                 continue
             prices[constraint] += change * temperature
             factor = np.exp(change)
@@ -117,12 +119,18 @@ class PricedNetwork:
         self.neurons = len(costs)
         self.temperature = unit = max(unit, 1e-290)  # its inverse must stay finite
         self.step_seconds = step_seconds(len(costs), len(prices), len(constraints.members), sweeps)
-        self._unit, self._sweeps, self._boost = unit, sweeps, boost
+        self._unit, self.sweeps, self._boost = unit, sweeps, boost
+        self._limit = _SATURATED + 2 * rules.LONGEST_PRICE_MOVE * sweeps
+
+    def add(self, constraints: Constraints) -> None:
+        """Their prices start at 0."""
+        self.constraints = self.constraints.joined(constraints)
+        self.prices = np.append(self.prices, np.zeros(len(constraints.targets)))
 
     def advance(self, steps: Steps) -> None:
         for temperature in (steps.temperatures * self._unit).tolist():
             self.temperature = temperature
-            _balance(self.constraints, self._odds(), self.prices, temperature, self._boost, self._sweeps)
+            _balance(self.constraints, self._odds(), self.prices, temperature, self._boost, self.sweeps)
 
     def potentials(self) -> F64:
         return _potentials(self.constraints, self.costs, self.prices, 1.0, np.inf)
@@ -136,6 +144,5 @@ class PricedNetwork:
         return float((self.costs * self.outputs()).sum())
 
     def _odds(self) -> F64:
-        limit = _SATURATED + 2 * _LONGEST_MOVE * self._sweeps
-        odds = _potentials(self.constraints, self.costs, self.prices, 1 / self.temperature, limit)
+        odds = _potentials(self.constraints, self.costs, self.prices, 1 / self.temperature, self._limit)
         return np.exp(odds, out=odds)

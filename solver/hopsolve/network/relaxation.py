@@ -63,7 +63,7 @@ def relax(
     scale = 2.0 ** -np.ceil(np.log2(row_norms(couplings)[0][:-1].max() or 1))  # keeps whole weights exact
     dynamics = partial(_classical, scale=scale, mode=mode, noise=fields.number(noise, "noise"))
     network = SpinNetwork(lay_out(couplings, np.full(energy.neurons, scale)), energy.neurons + 1, dynamics)
-    network.reset(np.append(outputs, 1).astype(np.float32), 0, 0)
+    network.reset(0, 0, np.append(outputs, 1).astype(np.float32))
     trace = [energy.value(outputs)]
     for _ in Annealer(rng).stages(network, schedule, Budget(), schedule.steps):
         outputs = network.state.outputs[:-1, 0].astype(np.float64)

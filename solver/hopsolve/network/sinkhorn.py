@@ -3,13 +3,19 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from hopsolve.network import blas
+from hopsolve.network import blas, rules
 from hopsolve.network.driver import Steps
 from hopsolve.network.energy import Energy, Vector
-from hopsolve.network.jit import F32, F32x2, F64x2
+from hopsolve.network.jit import F32, F64, I64, F32x2, F64x2
 
 _NOISE_SLACK = 4099  # noise is read from one table, at a random offset below this
+
+_drive = rules.matrix_drive()
+_adapt_rate = rules.matrix_rate(np.minimum, lambda value, then, otherwise: np.where(value < 0, then, otherwise))
+_update = rules.matrix_neuron(np.clip, np.exp)
+_update_price = rules.matrix_price(np.log)
 
 
 class KroneckerEnergy(Energy):
@@ -82,6 +88,13 @@ class Tuning(NamedTuple):
     excitation: tuple[float, float]  # at the start and the end
     evenness: float  # 1 makes each neuron's temperature follow its strength, and 0 gives all the same
 
+    def parameters(self, steps: Steps) -> F64x2:
+        """A row of (temperature, excitation, noise, highest rate) for each step."""
+        temperatures, excitations = steps.temperatures, np.interp(steps.progress, (0, 1), self.excitation)
+        return np.column_stack(
+            [temperatures, excitations, self.noise * temperatures, np.full(len(excitations), self.rate)]
+        )
+
 
 def step_seconds(size: int, replicas: int, products: int) -> float:
     return 4e-5 + replicas * size**2 * (6e-9 + 7e-11 * size * products)
@@ -107,25 +120,20 @@ class SinkhornNetwork:
         self._rates, self._last_drive = np.full(self.replicas, tuning.rate, np.float32), np.zeros(shape, np.float32)
 
     def advance(self, steps: Steps) -> None:
-        tuning = self._tuning
         offsets = np.random.default_rng(steps.seed).integers(_NOISE_SLACK, size=len(steps.progress))
-        excitations = np.interp(steps.progress, (0, 1), tuning.excitation).tolist()
         with blas.one_thread():
-            for temperature, excitation, offset in zip(steps.temperatures.tolist(), excitations, offsets, strict=True):
-                drive = self._field()
-                drive += excitation * self._warmth * self.outputs
-                drive -= self._potentials
-                self._damp(drive)
-                noise = self._noise[offset : offset + drive.size].reshape(drive.shape) * self._warmth
-                self._potentials += drive * self._rates[:, None, None] + tuning.noise * temperature * noise
-                self._activate(temperature)
+            for parameters, offset in zip(self._tuning.parameters(steps).tolist(), offsets, strict=True):
+                self._step(self._noise[offset : offset + self.outputs.size].reshape(self.outputs.shape), *parameters)
 
-    def _damp(self, drive: Any) -> None:
-        """Updating all neurons at once can make them swing back and forth. A replica that does slows down."""
+    def _step(self, noise: Any, temperature: float, excitation: float, amplitude: float, highest_rate: float) -> None:
+        drive = _drive(self._field(), self.outputs, self._potentials, self._warmth, excitation)
         now, before = drive.reshape(self.replicas, -1), self._last_drive.reshape(self.replicas, -1)
-        swinging = np.vecdot(now, before) < -0.6 * np.vecdot(now, now)
-        self._rates = np.minimum(self._rates * np.where(swinging, np.float32(0.7), np.float32(1.03)), self._tuning.rate)
+        self._rates = _adapt_rate(self._rates, np.vecdot(now, before), np.vecdot(now, now), highest_rate)
         self._last_drive = drive
+        push = drive * self._rates[:, None, None] + amplitude * noise * self._warmth
+        prices = self._row_prices[:, :, None] + self._column_prices[:, None, :]
+        self._potentials, self.outputs = _update(self._potentials, push, prices, self._coolness * (1 / temperature))
+        self._scale(temperature)
 
     def _field(self) -> Any:
         size = len(self._weights.bias)
@@ -134,14 +142,9 @@ class SinkhornNetwork:
             field = field + left @ (self.outputs.reshape(-1, size) @ right).reshape(self.outputs.shape)
         return field
 
-    def _activate(self, temperature: float) -> None:
-        """Two Sinkhorn passes. The scalings of earlier steps are kept as prices, which are a warm start."""
+    def _scale(self, temperature: float) -> None:
+        """Two Sinkhorn passes."""
         outputs: Any = self.outputs
-        np.add(self._potentials, self._row_prices[:, :, None], out=outputs)
-        outputs += self._column_prices[:, None, :]
-        outputs *= self._coolness
-        outputs *= 1 / temperature
-        np.exp(np.clip(outputs, -18, 18, out=outputs), out=outputs)
         columns = np.ones_like(self._column_prices)
         for _ in range(2):
             rows = 1 / (outputs @ columns[:, :, None])[:, :, 0]
@@ -149,10 +152,20 @@ class SinkhornNetwork:
         outputs *= rows[:, :, None]
         outputs *= columns[:, None, :]
         responses = outputs * self._coolness  # how fast each output follows its price
-        self._row_prices += temperature * np.log(rows) / (responses @ np.ones_like(columns)[:, :, None])[:, :, 0]
-        self._column_prices += temperature * np.log(columns) / (np.ones_like(rows)[:, None, :] @ responses)[:, 0, :]
+        ones = np.ones(outputs.shape[-1], np.float32)
+        self._row_prices = _update_price(self._row_prices, rows, responses @ ones, temperature)
+        self._column_prices = _update_price(self._column_prices, columns, ones @ responses, temperature)
 
-    def energy(self) -> float:
+    def energies(self) -> F64:
         with blas.one_thread():
             doubled = ((self._field() + self._weights.bias) * self.outputs).sum(axis=(1, 2))
-        return self._weights.offset - self._weights.unit * float(doubled.max()) / 2
+        energies: F64 = self._weights.offset - self._weights.unit * doubled.astype(np.float64) / 2
+        return energies
+
+    def energy(self) -> float:
+        return float(self.energies().min())
+
+    def best(self, count: int) -> tuple[I64, NDArray[np.float32]]:
+        """Return up to `count` replicas and their outputs. With more to choose from, those of lowest energy."""
+        replicas = np.arange(self.replicas) if count >= self.replicas else np.argsort(self.energies())[:count]
+        return replicas, self.outputs[replicas]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.network.couplings import Couplings
+from hopsolve.network.couplings import Couplings, node_count
 from hopsolve.network.jit import F32, F64, I64, U32, kernel
 
 
@@ -37,11 +37,13 @@ def row_norms(couplings: Couplings) -> tuple[F64, F64]:
     return sums, norms
 
 
+def is_colourless(couplings: Couplings) -> bool:
+    """A dense graph would have about a class per neuron, so it is given just that."""
+    return len(couplings.neighbours) > node_count(couplings) ** 2 // 8
+
+
 @kernel
-def _colours(couplings: Couplings, free: int) -> I64:
-    """Colour greedily. A dense graph would have about a class per neuron, so it is given just that."""
-    if len(couplings.neighbours) > free * free // 8:
-        return np.arange(free)
+def _greedy_colours(couplings: Couplings, free: int) -> I64:
     colours = np.full(len(couplings.starts) - 1, free)
     taken_for = np.full(free + 1, -1)
     for node in range(free):
@@ -78,7 +80,7 @@ def lay_out(couplings: Couplings, scales: F64) -> Layout:
     Nodes beyond `scales` are never updated.
     """
     free = len(scales)
-    colours = _colours(couplings, free)
+    colours = np.arange(free) if is_colourless(couplings) else _greedy_colours(couplings, free)
     pairs = np.minimum((np.diff(couplings.starts[: free + 1]) + 1) // 2, 63)
     keys = colours * 64 + pairs
     order = np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable").astype(np.uint32)

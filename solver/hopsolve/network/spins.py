@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hopsolve.network import lanes
+from hopsolve.network import lanes, rules
 from hopsolve.network.driver import Steps
 from hopsolve.network.jit import F32, F64, F32x2, I8x2, inlined, kernel, loop_kernel, u64
 from hopsolve.network.lanes import LANES, Lanes, load, load_at, splat, store
 from hopsolve.network.noise import NOISE, next_state, table_position
 from hopsolve.network.spin_layout import Layout
-from hopsolve.network.spin_rule import spin_rule
 
-_update = inlined(spin_rule(lanes.minimum, lanes.maximum))
+_update = inlined(rules.spin(lanes.minimum, lanes.maximum))
 
 # Turns steps into one row of (inertia, rate, leak, noise) each.
 Dynamics = Callable[[Steps], NDArray[np.floating]]
@@ -103,9 +102,9 @@ class SpinNetwork:
         self.step_seconds = step_seconds(neurons, len(layout.sources))
         self.state = State(lanes.zeros(neurons), lanes.zeros(neurons))
 
-    def reset(self, centre: F32, spread: float, seed: int) -> None:
-        """Put the replicas at rest, scattered around `centre`."""
-        _scatter(self.state, centre, spread, NOISE, seed)
+    def reset(self, spread: float, seed: int, centre: F32 | None = None) -> None:
+        """Put the replicas at rest, scattered around `centre` or 0."""
+        _scatter(self.state, np.zeros(self.neurons, np.float32) if centre is None else centre, spread, NOISE, seed)
 
     def advance(self, steps: Steps) -> None:
         self.sweep(np.asarray(self.dynamics(steps), np.float32), steps.seed)
@@ -119,6 +118,6 @@ class SpinNetwork:
     def energy(self) -> float:
         return float(self.energies().min())
 
-    def signs(self) -> I8x2:
-        """Return each replica's outputs rounded to ±1."""
-        return _signs(self.state.outputs)
+    def best_signs(self) -> I8x2:
+        """Return the replicas' outputs rounded to ±1, those of lowest energy first."""
+        return _signs(self.state.outputs)[np.argsort(self.energies(), kind="stable")]

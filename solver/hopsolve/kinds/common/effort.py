@@ -13,6 +13,7 @@ class Effort(NamedTuple):
     finish: float  # of that, to turn the best state into a checked solution
     useful: float  # beyond which answers rarely improve
     parallel: bool = True  # whether more threads can help
+    suits_gpu: bool = False  # whether the network is large enough to outweigh launches and transfers
 
     @property
     def default(self) -> float:

@@ -43,11 +43,12 @@ class Pace(NamedTuple):
 class MemeticSearch(Search):
     """Under a time limit the threads share one population."""
 
+    relaxes_ahead = True
+
     def __init__(self, shared: Population, thread: Thread, pace: Pace) -> None:
         self.thread, self.rng, self.random, self._pace = thread, thread.rng, new_stream(thread.rng), pace
         self.sharers = thread.count if thread.options.steps is None else 1
         self.population = shared if thread.options.steps is None else Population(shared.distance)
-        self.seeds: list[Any] = []  # that the next polish walks from, after its start
         self.round = 0
         self.total = 0.0  # the budget at the start
         self.capacity = self._patience = 0
@@ -74,7 +75,7 @@ class MemeticSearch(Search):
 
     def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
         breeding = self._pace.breeding_share * self.total
-        for seed in [start.state, *self.seeds]:
+        for seed in [start.state, *start.siblings]:
             yield from self._improve(seed, budget)
         spell = budget.part(breeding)
         while self.round > 1 and self.population.members and not spell.over:

@@ -1,7 +1,7 @@
 """What a kind implements: a model that the threads share, and a search for each of them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
@@ -10,6 +10,7 @@ import numpy as np
 from hopsolve.network.budget import Budget
 from hopsolve.network.driver import Annealer
 from hopsolve.network.energy import Energy
+from hopsolve.network.gpu.share import Gpu
 from hopsolve_api.options import Options
 from hopsolve_api.problems.base import Problem, S
 
@@ -27,6 +28,7 @@ class Candidate(NamedTuple):
     state: Any
     guided: bool = False  # decoded from an anneal that earlier solutions steered
     optimal: bool = False  # proven so
+    siblings: Sequence[Any] = ()  # other states of the same anneal, the best first, for the polish
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Thread:
     rng: np.random.Generator
     annealer: Annealer
     options: Options
+    gpu: Gpu | None = None  # if its networks run there
 
 
 class Search(ABC):
@@ -45,6 +48,7 @@ class Search(ABC):
 
     replicas = 1  # per call of `relax`
     shortest_round = 0.0  # nominal seconds; with less left, the thread ends
+    relaxes_ahead: ClassVar[bool] = False  # whether the next `relax` may run beside `polish`, on another thread
 
     @abstractmethod
     def relax(self, budget: Budget) -> Candidate:
@@ -70,9 +74,7 @@ class Search(ABC):
 class Model(ABC, Generic[P, S]):
     """An encoded problem."""
 
-    runs_on_gpu: ClassVar[bool] = False
-
-    step_seconds: float  # the nominal cost of one network step, which is the unit of `steps`
+    step_seconds: float  # the nominal cost of one network step on the CPU, which is the unit of `steps`
     bound: float | None = None
 
     @abstractmethod

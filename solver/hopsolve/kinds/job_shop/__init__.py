@@ -9,4 +9,4 @@ BASELINE_SOLVER = "cp_sat"
 def effort(problem: JobShop) -> Effort:
     choices, jobs = len(problem.operations.machines), len(problem.jobs)
     finish = 3e-4 + 1e-6 * choices + 3e-5 * jobs
-    return Effort(3e-3 + finish + 1.2e-5 * choices, finish, 1e-6 * choices**3)
+    return Effort(3e-3 + finish + 1.2e-5 * choices, finish, 1e-6 * choices**3, suits_gpu=choices >= 300)

@@ -58,10 +58,10 @@ class ShopSearch(MemeticSearch):
         self.begin_round(budget)
         options, plan = self.thread.options, self._plan(budget)
         first, *others = anneal(self._shop, plan, self.thread, budget)
-        self.seeds = others[: self._seeds_wanted(later=1)]
         if self._decoded is None or makespan(self._shop, first) < makespan(self._shop, self._decoded):
             self._decoded = first
-        return self.scored(first)._replace(guided=options.polish and plan.guide is not None)
+        guided = options.polish and plan.guide is not None
+        return self.scored(first)._replace(guided=guided, siblings=others[: self._seeds_wanted(later=1)])
 
     def _plan(self, budget: Budget) -> Plan:
         """A rough anneal finds the horizon, a long one seeds the population, and later ones mostly refine."""
@@ -87,8 +87,7 @@ class ShopSearch(MemeticSearch):
             made.append(decode.greedy(self._shop, self.rng))
             budget.spend(2 * decode.seconds(self._shop))
         first, *others = sorted(made, key=lambda timetable: makespan(self._shop, timetable))
-        self.seeds = others[: self._seeds_wanted(later=0)]
-        return self.scored(first)
+        return self.scored(first)._replace(siblings=others[: self._seeds_wanted(later=0)])
 
     def _seeds_wanted(self, later: int) -> int:
         """Beside the round's best: none in the first round, and in the second enough to fill the population."""

@@ -10,6 +10,7 @@ from hopsolve.kinds.job_shop.shop import Shop, Timetable, makespan, shortest_dur
 from hopsolve.network import lanes
 from hopsolve.network.budget import Budget
 from hopsolve.network.chains import ChainNetwork, Tuning, step_seconds
+from hopsolve.network.gpu import chains as gpu_chains
 from hopsolve.network.lanes import LANES
 from hopsolve.network.schedule import Schedule
 
@@ -42,13 +43,15 @@ def anneal(shop: Shop, plan: Plan, thread: Thread, budget: Budget) -> list[Timet
         first, near = encode.windows_around(shop, bins, guide, radius, targets.mean() / makespan(shop, guide))
         last = np.minimum(last, near)
     chains = encode.chains(shop, bins, first, last)
-    steps = int(np.clip(seconds / step_seconds(chains.neuron_starts[-1], chains.rows), 4, MOST_STEPS))
+    step = gpu_chains.step_seconds(chains) if thread.gpu else step_seconds(chains.neuron_starts[-1], chains.rows)
+    steps = int(np.clip(seconds / step, 4, MOST_STEPS))
     heats = lanes.zeros(1)
     heats[0] = thread.rng.permutation(np.geomspace(0.87, 1.15, LANES))
     # Longer anneals do best with gentler prices that forget more slowly.
     pace = min(1.5, 100 / (thread.options.anneal.steps or steps))
     tuning = Tuning(heats, price_rate=pace**0.35, price_memory=1 - 0.014 * pace, noise=0.045 * pace**0.7)
-    network = ChainNetwork(chains, deadlines, tuning, mean_duration / bins.width)
+    arguments = (chains, deadlines, tuning, mean_duration / bins.width)
+    network = gpu_chains.GpuChainNetwork(thread.gpu, *arguments) if thread.gpu else ChainNetwork(*arguments)
     decode_seconds = LANES * decode.seconds(shop)
     stops = int(np.clip(0.3 * seconds / decode_seconds, 1, 60))
     best: dict[int, tuple[int, Timetable]] = {}

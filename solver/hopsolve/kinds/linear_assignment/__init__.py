@@ -16,4 +16,5 @@ def effort(problem: LinearAssignment) -> Effort:
         finish,
         0.05 + 300 * listed + 3e-3 * min(rows, columns),
         parallel=False,
+        suits_gpu=problem.entries is not None and len(problem.entries) >= 500_000,  # a dense one has few neurons
     )

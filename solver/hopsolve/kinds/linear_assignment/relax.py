@@ -5,8 +5,10 @@ import numpy as np
 from hopsolve.kinds.linear_assignment import polish
 from hopsolve.kinds.linear_assignment import table as tables
 from hopsolve.kinds.linear_assignment.table import Table
+from hopsolve.network.gpu.priced import priced_network
+from hopsolve.network.gpu.share import Gpu
 from hopsolve.network.jit import F64, I32, I64, U32, kernel, u32
-from hopsolve.network.priced import AT_MOST, EXACTLY, Constraints, PricedNetwork, grouped
+from hopsolve.network.priced import AT_MOST, EXACTLY, Constraints, grouped
 
 SWEEPS = 2
 _NEURONS_PER_ROW = 6  # of a dense table
@@ -60,10 +62,10 @@ def _neurons(table: Table, prices: F64, most: int) -> tuple[U32, U32, F64, F64, 
     return rows[:count], columns[:count], costs[:count], row_prices, unit
 
 
-class AssignmentNetwork(PricedNetwork):
+class AssignmentNetwork:
     """Each row's outputs sum to 1, and each column's to 1, or to at most 1 if there are columns to spare."""
 
-    def __init__(self, table: Table, prices: F64) -> None:
+    def __init__(self, table: Table, prices: F64, gpu: Gpu | None) -> None:
         self._table, self._rows = table, len(table.floors)
         most = _NEURONS_PER_ROW if len(table.matrix) else len(table.costs)
         rows, self._columns, costs, row_prices, unit = _neurons(table, prices, most)
@@ -73,15 +75,15 @@ class AssignmentNetwork(PricedNetwork):
         senses = np.full(count, EXACTLY, np.int8)
         senses[self._rows :] = AT_MOST if self._rows < table.width else EXACTLY
         constraints = Constraints(starts, members, np.ones(count), senses)
-        super().__init__(costs, constraints, np.concatenate([row_prices, prices]), unit, SWEEPS, 1.5)
+        self.core = priced_network(gpu, costs, constraints, np.concatenate([row_prices, prices]), unit, SWEEPS, 1.5)
 
     def column_prices(self) -> F64:
-        return self.prices[self._rows :]
+        return self.core.prices[self._rows :]
 
     def decode(self) -> I32:
         """Each row takes its most active column that is still free, or -1."""
         return _most_active(
-            self.constraints.starts[: self._rows + 1], self._columns, self.potentials(), self._table.width
+            self.core.constraints.starts[: self._rows + 1], self._columns, self.core.potentials(), self._table.width
         )
 
 

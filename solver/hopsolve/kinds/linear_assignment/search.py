@@ -89,10 +89,10 @@ class AssignmentSearch(Search):
         if rows == 0:
             return self._model.scored(self._model.sides.fallback, optimal=True)
         self._prices = relax.first_prices(table) if self._prices is None else self._prices
-        network = relax.AssignmentNetwork(table, self._listed(self._prices, budget))
+        network = relax.AssignmentNetwork(table, self._listed(self._prices, budget), self._thread.gpu)
         steps = int(0.5 * rows**0.33 + 1) << min(self._round, 10)
         schedule = Schedule(steps, 0.6, 0.08 / (1 + self._round), "geometric")
-        self._thread.annealer.run(network, schedule, budget.part(0.5 * budget.left), min(8, 1 + steps // 6))
+        self._thread.annealer.run(network.core, schedule, budget.part(0.5 * budget.left), min(8, 1 + steps // 6))
         self._round += 1
         if rows == table.width:  # otherwise spare columns would need the highest price, and these may not have it
             prices = network.column_prices()
@@ -100,7 +100,7 @@ class AssignmentSearch(Search):
                 # Only differences between prices matter. If none rises, the shortlists need no second pass.
                 rises = np.sort(prices - self._prices)
                 prices = np.minimum(prices - rises[int(0.97 * rows)], self._prices)
-            self._prices = np.rint(prices) if is_whole(network.costs) else prices  # whole numbers add up exactly
+            self._prices = np.rint(prices) if is_whole(network.core.costs) else prices  # whole numbers add up exactly
         return self._completed(network.decode())
 
     def construct(self, budget: Budget) -> Candidate:

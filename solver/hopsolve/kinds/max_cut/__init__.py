@@ -9,7 +9,8 @@ BASELINE_SOLVER = "cp_sat"
 def graph_effort(nodes: int, edges: int) -> Effort:
     finish = 2e-4 + 9e-8 * nodes + 8e-9 * edges
     large = 3 if nodes > 200_000 else 1  # past the caches
-    return Effort(2e-3 + large * (4e-7 * nodes + 7e-8 * edges), large * finish, 1e-7 * nodes * (10 * nodes + edges))
+    minimum = 2e-3 + large * (4e-7 * nodes + 7e-8 * edges)
+    return Effort(minimum, large * finish, 1e-7 * nodes * (10 * nodes + edges), suits_gpu=nodes >= 500)
 
 
 def effort(problem: MaxCut) -> Effort:

@@ -36,23 +36,25 @@ class Core:
         self.graph, self.objective, self.bound = graph, objective, bound
         self.step_seconds = sweep_seconds(graph)
         self.perfect_cut = grow_greedily(graph, np.arange(node_count(graph)), True)  # empty if there is none
-        self._layouts: dict[Regime, Layout | DenseLayout] = {}
+        self._layouts: dict[tuple[Regime, bool], Layout | DenseLayout] = {}
         self._lock = threading.Lock()
 
     def layout(self, regime: Regime, on_gpu: bool) -> Layout | DenseLayout:
         with self._lock:
-            if regime not in self._layouts:
-                self._layouts[regime] = layout_for(self.graph, regime, on_gpu)
-            return self._layouts[regime]
+            if (regime, on_gpu) not in self._layouts:
+                self._layouts[regime, on_gpu] = layout_for(self.graph, regime, on_gpu)
+            return self._layouts[regime, on_gpu]
 
 
 class CutSearch(Search):
+    relaxes_ahead = True
+
     def __init__(self, core: Core, thread: Thread) -> None:
         self._core, self._graph, self._thread = core, core.graph, thread
-        self.replicas = 1 if is_dense(core.graph) and thread.options.device != "gpu" else LANES
+        self.replicas = 1 if is_dense(core.graph) and not thread.gpu else LANES
         self.shortest_round = 10 * core.step_seconds + 2 * _pass_seconds(core.graph)
         self._relaxers: dict[Regime, Relaxer] = {}
-        self._fresh: Sequence[I8] = []  # the latest anneal's replicas, the best first
+        self._step_seconds = core.step_seconds  # of the network in use
         self._pool: list[tuple[float, I8]] = []  # (cut, state), the best first
         self._total: float | None = None  # the budget at the start
         self._steps = 0  # of the latest anneal
@@ -64,16 +66,18 @@ class CutSearch(Search):
         trial = self._trial_is_due(budget)
         regime = REGIMES[self._regime is REGIMES[0]] if trial else self._regime
         if regime not in self._relaxers:
-            on_gpu = self._thread.options.device == "gpu"
-            self._relaxers[regime] = Relaxer(self._core.layout(regime, on_gpu), regime, self._thread, on_gpu)
+            gpu, allowance = self._thread.gpu, budget.left / (40 * GOOD_STEPS)
+            layout = self._core.layout(regime, gpu is not None)
+            self._relaxers[regime] = Relaxer(layout, regime, self._thread, gpu, allowance)
+        self._step_seconds = self._relaxers[regime].network.step_seconds
         self._steps, share = (self._steps, budget) if trial else self._plan(budget)
-        samples = 1 + int(min(7, self._steps / 40, share.left / self._core.step_seconds / 40))
-        self._fresh = list(self._relaxers[regime].anneal(self._steps, share, samples))
-        cut = cut_value(self._graph, self._fresh[0])
+        samples = 1 + int(min(7, self._steps / 40, share.left / self._step_seconds / 40))
+        best, *others = self._relaxers[regime].anneal(self._steps, share, samples)
+        cut = cut_value(self._graph, best)
         if trial and cut > self._last_cut:
             self._regime = regime
         self._last_cut = cut
-        return Candidate(self._core.objective(cut), self._fresh[0])
+        return Candidate(self._core.objective(cut), best, siblings=others)
 
     def _trial_is_due(self, budget: Budget) -> bool:
         """The other regime gets a turn in rounds 3, 6, 12 and so on, against the round before at the same length.
@@ -81,12 +85,12 @@ class CutSearch(Search):
         A caller's own schedule is in the units of the first regime, so then there is none.
         """
         due = self._round % 3 == 0 and (self._round // 3).bit_count() == 1
-        affordable = budget.left > 3 * self._steps * self._core.step_seconds + 20 * _pass_seconds(self._graph)
+        affordable = budget.left > 3 * self._steps * self._step_seconds + 20 * _pass_seconds(self._graph)
         return due and affordable and self._thread.options.anneal == Anneal()
 
     def _plan(self, budget: Budget) -> tuple[int, Budget]:
         """Return the next anneal's steps and its share of the budget, which may cut the steps short."""
-        left, step, options = budget.left, self._core.step_seconds, self._thread.options
+        left, step, options = budget.left, self._step_seconds, self._thread.options
         self._total = self._total or left
         if options.anneal.steps:
             return options.anneal.steps, budget
@@ -100,6 +104,8 @@ class CutSearch(Search):
             steps = good + (self._total - left) / step / 8 * self._thread.rng.random() ** 2
         else:
             steps = min(8 * self._steps, 4 * good + self._total / step / 3)
+        if self._thread.gpu and self._total > 20 * good * step:  # one of thousands of replicas often succeeds early
+            steps = min(steps, 3 * self._steps) if self._steps else 64
         return int(min(steps, 20 + 10 * node_count(self._graph))), share
 
     def construct(self, budget: Budget) -> Candidate:
@@ -113,17 +119,17 @@ class CutSearch(Search):
             cuts.append((cut_value(self._graph, spins), spins))
             budget.spend(3 * _pass_seconds(self._graph))
         self._total = self._total or budget.left
-        self._fresh = [spins for _, spins in sorted(cuts, key=lambda cut: -cut[0])]
-        return self._candidate(self._fresh[0])
+        best, *others = (spins for _, spins in sorted(cuts, key=lambda cut: -cut[0]))
+        return self._candidate(best)._replace(siblings=others)
 
     def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
         if len(self._core.perfect_cut):
             yield self._candidate(self._core.perfect_cut)
         if self._too_late(budget):
             return
-        child = self._merged(self._graph, [start.state, *self._fresh[1:]], budget)
+        child = self._merged(self._graph, [start.state, *start.siblings], budget)
         yield self._remember(child)
-        child = self._recombined(self._graph, [child, *self._fresh], budget)
+        child = self._recombined(self._graph, [child, start.state, *start.siblings], budget)
         yield self._remember(child)
         if len(self._pool) > 1 and not self._too_late(budget):
             others = [self._pool[at][1] for at in 1 + self._thread.rng.permutation(len(self._pool) - 1)]

@@ -32,8 +32,6 @@ class SignedGraph(NamedTuple):
 class GraphModel(Model[P, S]):
     """A state holds ±1 for each node of the graph's core."""
 
-    runs_on_gpu = True
-
     def __init__(self, problem: P, options: Options) -> None:
         self._signed = signed = self.signed_graph(problem)
         # Removing a node decides its side, which the network alone must do for itself.

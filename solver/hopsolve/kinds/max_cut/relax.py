@@ -13,11 +13,13 @@ from hopsolve.network.budget import Budget
 from hopsolve.network.couplings import Couplings, node_count
 from hopsolve.network.dense_spins import DenseLayout, DenseSpinNetwork
 from hopsolve.network.driver import Steps
+from hopsolve.network.gpu.dense_spins import GpuDenseSpinNetwork
+from hopsolve.network.gpu.share import Gpu
+from hopsolve.network.gpu.spins import GpuSpinNetwork
 from hopsolve.network.jit import F64, F32x2, I8x2
 from hopsolve.network.schedule import Schedule
-from hopsolve.network.spin_layout import Layout, lay_out, row_norms
+from hopsolve.network.spin_layout import Layout, is_colourless, lay_out, row_norms
 from hopsolve.network.spins import SIGN_RATE, Dynamics, SpinNetwork, step_seconds
-from hopsolve.network.spins_gpu import GpuSpinNetwork
 
 _NEGLIGIBLE = 1e-290  # its inverse is still finite
 _THRESHOLD = (0, SIGN_RATE, 0, 0)
@@ -79,7 +81,9 @@ REGIMES = (BALLISTIC, THERMAL)
 
 
 def layout_for(graph: Couplings, regime: Regime, on_gpu: bool = False) -> Layout | DenseLayout:
-    arrange = dense_spins.lay_out if dense_spins.is_dense(graph) and not on_gpu else lay_out
+    # With a colour class for each neuron, a GPU would update only one at a time.
+    dense = node_count(graph) >= 100 and is_colourless(graph) if on_gpu else dense_spins.is_dense(graph)
+    arrange = dense_spins.lay_out if dense else lay_out
     return arrange(graph, -regime.scales(graph))  # an edge pushes its ends apart
 
 
@@ -88,23 +92,37 @@ def sweep_seconds(graph: Couplings) -> float:
     return dense_spins.step_seconds(count) if dense_spins.is_dense(graph) else step_seconds(count, len(graph.weights))
 
 
+def _network(
+    layout: Layout | DenseLayout, dynamics: Dynamics, gpu: Gpu | None, step_allowance: float
+) -> SpinNetwork | DenseSpinNetwork | GpuSpinNetwork | GpuDenseSpinNetwork:
+    if isinstance(layout, DenseLayout):
+        return GpuDenseSpinNetwork(gpu, layout, dynamics, step_allowance) if gpu else DenseSpinNetwork(layout, dynamics)
+    if gpu:
+        return GpuSpinNetwork(gpu, layout, dynamics, step_allowance)
+    return SpinNetwork(layout, len(layout.order), dynamics)
+
+
 class Relaxer:
     """One thread's replicas of one graph's network."""
 
-    def __init__(self, layout: Layout | DenseLayout, regime: Regime, thread: Thread, on_gpu: bool = False) -> None:
+    def __init__(
+        self,
+        layout: Layout | DenseLayout,
+        regime: Regime,
+        thread: Thread,
+        gpu: Gpu | None = None,
+        step_allowance: float = 0,
+    ) -> None:
+        """A GPU takes as many replicas as leave a step within `step_allowance` seconds."""
         self._regime, self._thread = regime, thread
-        self.network: SpinNetwork | DenseSpinNetwork
-        if isinstance(layout, DenseLayout):
-            self.network = DenseSpinNetwork(layout, regime.dynamics)
-        else:
-            self.network = (GpuSpinNetwork if on_gpu else SpinNetwork)(layout, len(layout.order), regime.dynamics)
+        self.network = _network(layout, regime.dynamics, gpu, step_allowance)
 
     def anneal(self, steps: int, budget: Budget, samples: int = 0) -> I8x2:
-        """Return the replicas' states, the best first."""
+        """Return the best replicas' states, the best first."""
         network, regime = self.network, self._regime
-        network.reset(np.zeros(network.neurons, np.float32), 0.1, int(self._thread.rng.integers(2**63)))
+        network.reset(0.1, int(self._thread.rng.integers(2**63)))
         schedule = Schedule(steps, regime.start_temperature, regime.end_temperature, regime.shape)
         self._thread.annealer.run(network, schedule, budget, samples)
         network.sweep(regime.settling, 0)
         budget.spend(4 * network.step_seconds)
-        return network.signs()[np.argsort(network.energies(), kind="stable")]
+        return network.best_signs()

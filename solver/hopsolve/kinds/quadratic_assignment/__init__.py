@@ -9,4 +9,4 @@ BASELINE_SOLVER = "cp_sat"
 def effort(problem: QuadraticAssignment) -> Effort:
     size = len(problem.distance)
     finish = 2e-4 + 8e-8 * size**2
-    return Effort(4e-3 + 2 * finish + 3e-7 * size**2 + 8e-10 * size**3, finish, 1.5e-5 * size**3)
+    return Effort(4e-3 + 2 * finish + 3e-7 * size**2 + 8e-10 * size**3, finish, 1.5e-5 * size**3, suits_gpu=size >= 40)

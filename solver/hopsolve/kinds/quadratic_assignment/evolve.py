@@ -11,9 +11,12 @@ from hopsolve.kinds.quadratic_assignment import bound, polish
 from hopsolve.kinds.quadratic_assignment.encode import Square
 from hopsolve.network import blas, sinkhorn
 from hopsolve.network.budget import Budget
+from hopsolve.network.gpu.sinkhorn import GpuSinkhornNetwork, replicas_for
 from hopsolve.network.jit import I32, F64x2
 from hopsolve.network.schedule import Schedule
 from hopsolve.network.sinkhorn import SinkhornNetwork, Tuning, Weights
+
+_MOST_DECODED = 32  # replicas of one anneal
 
 
 def _distances(others: Any, genes: Any) -> Any:
@@ -43,26 +46,31 @@ class PlacementSearch(MemeticSearch):
         self.shortest_round = 10 * shared.step_seconds
         self._heat, self._heat_cost = 1.0, np.inf  # the factor on the temperature that has done best
         self._wants_bound = thread.index == 0
+        self._decode_seconds = 1e-4 + 3e-8 * self._square.size**2
 
     def relax(self, budget: Budget) -> Candidate:
         weights, size = self._shared.weights, self._square.size
         if weights is None:
             return self.construct(budget)._replace(guided=True)
         self.begin_round(budget)
-        heats = self._heat * np.exp(0.25 * self.rng.standard_normal(self.replicas))
+        gpu, longest = self.thread.gpu, 4 * size + 40
+        replicas = replicas_for(gpu, weights, 0.1 * self.total / longest) if gpu else self.replicas
+        heats = self._heat * np.exp(0.25 * self.rng.standard_normal(replicas))
         lean = self.rng.uniform(0.8, 2)  # unstructured problems gain from more self-excitation, at a warmer end
         noise = 0.1 * 10 ** (self.rng.random() ** 3 * (self.round > 2))  # now and then much more
         excitation = (-0.6 * lean, 0.7 * lean**0.6)
         tuning = Tuning(heats.astype(np.float32), rate=0.7, noise=noise, excitation=excitation, evenness=0.75)
-        network = SinkhornNetwork(weights, tuning, self.rng)
+        network = GpuSinkhornNetwork(gpu, weights, tuning) if gpu else SinkhornNetwork(weights, tuning, self.rng)
         seconds = min(0.7 * budget.left, max(0.1 * self.total, 150 * network.step_seconds))
-        steps = int(np.clip(seconds / network.step_seconds, 5, 4 * size + 40))
+        steps = int(np.clip(seconds / network.step_seconds, 5, longest))
         schedule = Schedule(steps, 0.5, 0.1 * lean**0.6 * self._shared.weakest**0.7, "geometric")
         self.thread.annealer.run(network, schedule, budget.part(0.8 * budget.left), min(8, 1 + steps // 30))
-        states = [self._placement(-outputs.astype(np.float64)) for outputs in network.outputs]
+        decodable = np.clip(0.3 * seconds / self._decode_seconds, self.replicas, _MOST_DECODED)
+        chosen, outputs = network.best(int(decodable))
+        states = [self._placement(-matrix.astype(np.float64)) for matrix in outputs]
         best = self._seeded(states, budget)
         if best.objective < self._heat_cost:
-            winner = next(heat for heat, state in zip(heats, states, strict=True) if state is best.state)
+            winner = next(heat for heat, state in zip(heats[chosen], states, strict=True) if state is best.state)
             self._heat, self._heat_cost = float(np.sqrt(self._heat * winner)), best.objective
         return best
 
@@ -85,9 +93,8 @@ class PlacementSearch(MemeticSearch):
 
     def _seeded(self, states: list[I32], budget: Budget) -> Candidate:
         first, *others = sorted(map(self.scored, states), key=lambda candidate: candidate.objective)
-        self.seeds = [candidate.state for candidate in others[: self.capacity // 2]]
-        budget.spend(len(states) * (1e-4 + 3e-8 * self._square.size**2))
-        return first
+        budget.spend(len(states) * self._decode_seconds)
+        return first._replace(siblings=[candidate.state for candidate in others[: self.capacity // 2]])
 
     def prove(self, budget: Budget) -> float | None:
         wanted, self._wants_bound = self._wants_bound, False

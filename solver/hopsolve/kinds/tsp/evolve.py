@@ -56,7 +56,7 @@ class TourSearch(Search):
             return self.construct(budget)._replace(guided=True)
         self._total, self._round = self._total or budget.left, self._round + 1
         noise = 0.01 if self._round <= 2 else self._rng.uniform(0.02, 0.3 + 5 / self._size)
-        network = relax.EdgeNetwork(self._circuit, self._edges, noise, self._rng)
+        network = relax.EdgeNetwork(self._circuit, self._edges, noise, self._rng, self._thread.gpu)
         seconds = (0.06 if self._thread.options.polish else 0.5) * self._total
         steps = int(np.clip(seconds / network.step_seconds, 10, 24 * min(self._round, 2)))
         share = budget.part(0.8 * budget.left - 5 * network.step_seconds)

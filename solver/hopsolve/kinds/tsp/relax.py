@@ -7,32 +7,41 @@ from hopsolve.kinds.tsp.circuit import Circuit
 from hopsolve.kinds.tsp.edges import Edges, best_neighbours
 from hopsolve.network import priced
 from hopsolve.network.driver import Steps
+from hopsolve.network.gpu.priced import priced_network
+from hopsolve.network.gpu.share import Gpu
 from hopsolve.network.jit import F64
-from hopsolve.network.priced import AT_LEAST, EXACTLY, Constraints, PricedNetwork
+from hopsolve.network.priced import AT_LEAST, EXACTLY, Constraints
 
 SWEEPS = 4
+_GPU_SWEEPS = 32  # cheap beside the search for weak clusters, which the CPU makes after each step
+
+
+def _search_seconds(nodes: int) -> float:
+    return 1.5e-4 + 1.8e-7 * nodes
 
 
 def step_seconds(nodes: int, edges: int) -> float:
-    return priced.step_seconds(edges, nodes, 3 * edges, SWEEPS) + 1.5e-4 + 1.8e-7 * nodes
+    return priced.step_seconds(edges, nodes, 3 * edges, SWEEPS) + _search_seconds(nodes)
 
 
 class EdgeNetwork:
     replicas = 1
-    device = "cpu"
 
-    def __init__(self, circuit: Circuit, edges: Edges, noise: float, rng: np.random.Generator) -> None:
+    def __init__(self, circuit: Circuit, edges: Edges, noise: float, rng: np.random.Generator, gpu: Gpu | None) -> None:
         """Each replica sees the costs shaken by its own `noise`, in temperatures."""
         self._edges, self._fixed = edges, circuit.costs.fixed
         count, self.neurons = circuit.size, len(edges.costs)
-        self.step_seconds = step_seconds(count, self.neurons)
         ends = np.concatenate([edges.first, edges.second]).astype(np.uint32)
         starts, members = priced.grouped(ends, np.tile(np.arange(self.neurons, dtype=np.uint32), 2), count)
         targets = np.minimum((self._fixed < 0).sum(axis=1), np.diff(starts)).astype(np.float64)
         self.degrees = Constraints(starts, members, targets, np.full(count, EXACTLY, np.int8))
         prices, self.unit = _first_prices(circuit, edges)
         costs = edges.costs + noise * self.unit * rng.standard_normal(self.neurons)
-        self._core = PricedNetwork(costs, self.degrees, prices, self.unit, SWEEPS, 1.6)
+        self._core = priced_network(gpu, costs, self.degrees, prices, self.unit, _GPU_SWEEPS if gpu else SWEEPS, 1.6)
+        self.device, self.sweeps = self._core.device, self._core.sweeps
+        self.step_seconds = (
+            self._core.step_seconds + _search_seconds(count) if gpu else step_seconds(count, self.neurons)
+        )
         self._node_keys = rng.integers(2**63, size=count)
         self._clusters: list[cuts.Clusters] = []
         self._known: set[int] = set()
@@ -59,10 +68,7 @@ class EdgeNetwork:
         self._known.update(found.keys.tolist())
         starts, members = cuts.boundary_edges(self.degrees, self._edges, found)
         targets = np.where(np.diff(starts) > 2, 2.0, 0.0)  # too few candidates would drive a price up for ever
-        core.constraints = core.constraints.joined(
-            Constraints(starts, members, targets, np.full(len(targets), AT_LEAST, np.int8))
-        )
-        core.prices = np.append(core.prices, np.zeros(len(targets)))
+        core.add(Constraints(starts, members, targets, np.full(len(targets), AT_LEAST, np.int8)))
         if len(targets):
             self._clusters.append(found)
 

@@ -1,0 +1,92 @@
+"""Finds this process's GPU through CuPy, loads the kernels, and lends streams on it."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+from hopsolve_api.errors import InputError
+
+_KEPT_BYTES = 256 << 20  # of freed memory between solves; other processes may want the rest
+
+_worker_index = 0
+
+
+class GpuError(InputError):
+    """The GPU is missing, full or failing."""
+
+
+def take_turn(worker_index: int) -> None:
+    """Call it before the first solve. The workers of one machine then get its GPUs in turn."""
+    global _worker_index
+    _worker_index = worker_index
+
+
+class Card:
+    def __init__(self, cupy: Any) -> None:
+        from hopsolve.network.gpu import program
+
+        self.cupy, self.count = cupy, cupy.cuda.runtime.getDeviceCount()
+        self._device = cupy.cuda.Device(_worker_index % self.count)
+        self.name = cupy.cuda.runtime.getDeviceProperties(self._device.id)["name"].decode()
+        if int(self._device.compute_capability) < 80:
+            raise RuntimeError(f"{self.name} has a compute capability below 8.0")
+        self.multiprocessors: int = self._device.attributes["MultiProcessorCount"]
+        self.shared_bytes: int = self._device.attributes["MaxSharedMemoryPerBlockOptin"]
+        self._idle_streams: list[Any] = []  # CuPy reuses freed memory only on the stream that had it
+        with self._device:
+            module = cupy.RawModule(code=program.source(), options=program.OPTIONS)
+            self.kernels = {name: module.get_function(name) for name in program.kernels()}
+            self.kernels["sweep_in_shared_memory"].max_dynamic_shared_size_bytes = self.shared_bytes
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        """Make it this thread's device, and turn CuPy's many errors into one."""
+        try:
+            with self._device:
+                yield
+        except GpuError:
+            raise
+        except MemoryError as error:
+            raise GpuError(f"the GPU ran out of memory: {error}") from None
+        except RuntimeError as error:
+            raise GpuError(f"the GPU failed: {error}") from error
+
+    def free_bytes(self) -> int:
+        with self.current():
+            return int(self._device.mem_info[0] + self.cupy.get_default_memory_pool().free_bytes())
+
+    @contextmanager
+    def stream(self) -> Iterator[Any]:
+        with self.current():
+            try:
+                stream = self._idle_streams.pop()
+            except IndexError:
+                stream = self.cupy.cuda.Stream(non_blocking=True)
+        yield stream
+        with self.current():
+            if (pool := self.cupy.get_default_memory_pool()).free_bytes() > _KEPT_BYTES:
+                pool.free_all_blocks(stream)
+        self._idle_streams.append(stream)
+
+
+@cache
+def find() -> Card | str:
+    """Return the GPU, or the reason why there is none. The first call compiles the kernels, which CuPy caches."""
+    try:
+        import cupy
+    except ImportError as error:
+        return f"CuPy cannot be imported ({error}); install the cuda12 or cuda13 extra"
+    try:
+        return Card(cupy)
+    except Exception as error:  # the driver, the runtime and the compiler share no type of error
+        logging.getLogger("hopsolve").debug("No GPU", exc_info=True)
+        return f"there is no usable GPU: {error}"
+
+
+def require() -> Card:
+    card = find()
+    if isinstance(card, str):
+        raise GpuError(f"device is gpu, but {card}")
+    return card

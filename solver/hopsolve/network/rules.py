@@ -1,0 +1,116 @@
+"""Every neuron's update, written once for the CPU and the GPU.
+
+A rule is made from the few operations that it names. Numba compiles it for numbers or vector lanes, NumPy runs
+it on arrays, and `gpu.tracing` runs it on symbols, which writes it as CUDA C.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+Operation = Callable[..., Any]  # `if_negative(a, b, c)` is `b` where `a < 0`, and `c` elsewhere
+
+LONGEST_PRICE_MOVE = 2.0  # in one sweep, in temperatures
+
+
+def spin(minimum: Operation, maximum: Operation) -> Operation:
+    def update(output: Any, velocity: Any, drive: Any, inertia: Any, rate: Any, leak: Any) -> tuple[Any, Any]:
+        """One step of `m·v'' + v' = drive - leak·v` between inelastic walls at ±1.
+
+        `drive` is the scaled field plus noise. At rest, `v = clip(drive / leak)`: a Hopfield neuron of gain
+        `1 / leak`. Return the new output and velocity.
+        """
+        moved = maximum(minimum(output + inertia * velocity + rate * (drive - leak * output), 1.0), -1.0)
+        return moved, moved - output
+
+    return update
+
+
+def chain_sum(
+    minimum: Operation, maximum: Operation, if_negative: Operation, floor: Operation, exp2: Operation
+) -> Operation:
+    def add(peak: Any, total: Any, logarithm: Any, amount: Any) -> tuple[Any, Any, Any]:
+        """Add `amount·2^logarithm` to `total·2^peak`, a form that cannot underflow.
+
+        Between whole logarithms the power is taken as straight, so within 6%. Peaks are whole, so the order of
+        additions does not matter. Return the new peak and total, and the added part of that total.
+        """
+        power = floor(logarithm)
+        lead = peak - power
+        ratio = exp2(maximum(minimum(lead, 0.0 - lead), -40.0))
+        term = amount * (logarithm - power + 1.0) * if_negative(lead, 1.0, ratio)
+        return maximum(peak, power), total * if_negative(lead, ratio, 1.0) + term, term
+
+    return add
+
+
+def chain_output(if_negative: Operation) -> Operation:
+    def take(remaining: Any, share: Any) -> tuple[Any, Any]:
+        """A neuron takes its share of the probability that the later ones left. Return it, and the rest."""
+        output = remaining * share
+        output = if_negative(output - 1e-9, 0.0, output)  # subnormal floats are very slow
+        return output, remaining - output
+
+    return take
+
+
+def chain_price(maximum: Operation) -> Operation:
+    def update(price: Any, load: Any, noise: Any, memory: Any, rate: Any) -> Any:
+        """A price fades, and rises while its resource is loaded beyond 1."""
+        return maximum(price * memory + (load - 1.0) * rate + noise, 0.0)
+
+    return update
+
+
+def sigmoid() -> Operation:
+    def respond(odds: Any) -> tuple[Any, Any]:
+        """Return the output for the odds `exp(potential / T)`, and its slope."""
+        off = 1.0 / (1.0 + odds)
+        return 1.0 - off, off - off * off
+
+    return respond
+
+
+def price_move(minimum: Operation, maximum: Operation, if_negative: Operation) -> Operation:
+    def move(price: Any, sense: Any, excess: Any, slope: Any, temperature: Any, boost: Any) -> Any:
+        """A damped Newton step against a constraint's excess, in temperatures. An inequality's price keeps its sign."""
+        change = 0.0 - boost * excess / (slope + 0.5 * maximum(excess, 0.0 - excess) + 0.02)
+        change = maximum(minimum(change, LONGEST_PRICE_MOVE), -LONGEST_PRICE_MOVE)
+        change = if_negative(sense * (price + change * temperature), 0.0 - price / temperature, change)
+        return if_negative(maximum(change, 0.0 - change) - 1e-3, 0.0, change)
+
+    return move
+
+
+def matrix_drive() -> Operation:
+    def drive(field: Any, output: Any, potential: Any, warmth: Any, excitation: Any) -> Any:
+        return excitation * warmth * output + field - potential
+
+    return drive
+
+
+def matrix_rate(minimum: Operation, if_negative: Operation) -> Operation:
+    def adapt(rate: Any, with_last: Any, with_itself: Any, highest: Any) -> Any:
+        """Updating all neurons at once can make them swing back and forth. A replica that does slows down.
+
+        The arguments are the dot products of its drive with the last one and with itself.
+        """
+        return minimum(if_negative(with_last + 0.6 * with_itself, 0.7 * rate, 1.03 * rate), highest)
+
+    return adapt
+
+
+def matrix_neuron(clip: Operation, exp: Operation) -> Operation:
+    def update(potential: Any, push: Any, prices: Any, gain: Any) -> tuple[Any, Any]:
+        """Return the new potential, and the output before its row and column are scaled."""
+        moved = potential + push
+        return moved, exp(clip((moved + prices) * gain, -18.0, 18.0))
+
+    return update
+
+
+def matrix_price(log: Operation) -> Operation:
+    def update(price: Any, scaling: Any, response: Any, temperature: Any) -> Any:
+        """Keep a row's or column's scaling as a price, which is a warm start for the next step."""
+        return price + temperature * log(scaling) / response
+
+    return update
