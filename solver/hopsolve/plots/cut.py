@@ -19,12 +19,13 @@ from hopsolve_api import Bits, Cut, MaxCut, Qubo
 from hopsolve_api.objectives import tidy
 from hopsolve_api.problems.fields import Indices, Table
 
-MOST_NODES, MOST_EDGES = 150, 1_000
+MOST_NODES, MOST_EDGES = 150, 500
 _BANDS = 20  # per side
 
 
 def cut_drawing(problem: MaxCut | Qubo, solutions: Sequence[Cut | Bits]) -> Drawing:
-    small = len(_values(solutions[0])) <= MOST_NODES and len(problem.listed.values) <= MOST_EDGES
+    count = len(_values(solutions[0]))
+    small = count <= MOST_NAMED_POINTS or (count <= MOST_NODES and len(problem.listed.values) <= MOST_EDGES)
     drawing = GraphDrawing(problem, solutions) if small else BlockDrawing(problem, solutions)
     if isinstance(problem, MaxCut):
         drawing.quantity = "cut"
@@ -77,13 +78,14 @@ class GraphDrawing(Drawing):
                 lines(axes, segments, gid, color=shade, linewidths=widths[chosen], linestyles=dashes)
         size = scaled(len(values), 7, 5, 16)
         for chosen, gid, fill in ((values, "ones", INK), (~values, "zeros", "white")):
-            dots(axes, self.positions[chosen], gid, size, INK, markerfacecolor=fill, markeredgewidth=1.2)
+            dots(axes, self.positions[chosen], gid, size, INK, markerfacecolor=fill, mew=1.2)
         if other is not None:
             differing = self.positions[values != self._aligned(other)]
-            dots(axes, differing, "differences", size + 6, INK, markerfacecolor="none", markeredgewidth=0.9)
+            dots(axes, differing, "differences", size + 6, INK, markerfacecolor="none", mew=0.9)
         if len(values) <= MOST_NAMED_POINTS:
             name_points(axes, self.positions, self.problem.labels or range(len(values)), size / 2 + 4)
-        frame(axes, self.positions, margin=0.08)
+        width, height = np.ptp(self.positions, axis=0) + 1e-9
+        frame(axes, self.positions, np.clip(0.8 * width / height, 0.5, 2), 0.07)  # stretched to fill the panel
         axes.set_axis_off()
 
 
@@ -94,7 +96,7 @@ def _spread(count: int, edges: Indices) -> Table:
     hops = np.minimum(hops, hops[np.isfinite(hops)].max() + 1)  # keeps separate components on the page
     distances = {node: dict(enumerate(row)) for node, row in enumerate(hops)}
     positions = np.array(list(nx.kamada_kawai_layout(nx.empty_graph(count), distances).values()))
-    return flattest_view(positions) * (1.3, 1)  # a panel is wider than tall
+    return flattest_view(positions)
 
 
 class BlockDrawing(Drawing):
@@ -110,7 +112,8 @@ class BlockDrawing(Drawing):
             self.caption = "Coefficients, with the variables sorted by value. The framed block counts."
         self.caption += " Each block shows its total."
         if (problem.listed.values < 0).any():
-            self.caption += " Colour is positive, and grey negative."
+            good, bad = ("positive", "negative") if problem.maximizing else ("negative", "positive")
+            self.caption += f" Colour is {good}, and grey {bad}."
 
     def _mesh(self, values: NDArray[np.bool_]) -> tuple[Indices, Table]:
         """Return the borders of bands of nodes, and the mean weight between each two bands."""
@@ -127,9 +130,10 @@ class BlockDrawing(Drawing):
     def draw(self, axes: Axes, solution: Cut | Bits, other: Cut | Bits | None, colour: str) -> None:
         values, terms = _values(solution), self.problem.listed
         borders, density = self.meshes[id(solution)]
-        count, zeros = len(values), np.count_nonzero(~values)
+        count, zeros = len(values), int(np.count_nonzero(~values))
         # Each pair of nodes is drawn once, on or below the diagonal.
         lower = np.where(np.tri(len(density), dtype=np.bool_), density, np.nan)
+        lower *= 1 if self.problem.maximizing else -1
         axes.pcolormesh(borders, borders, lower, cmap=ramp(MUTED, "white", colour), norm=self.scale)
         spans = (0, zeros), (zeros, count)
         ones = values[terms.first].astype(np.int8) + values[terms.second]
@@ -147,7 +151,7 @@ class BlockDrawing(Drawing):
                 zorder=3 + counted,
             )
             if counted or min(bottom - top, right - left) > 0.2 * count:
-                x, y = np.mean(corners, axis=0)
+                x, y = np.array(corners).mean(axis=0)
                 total = number(tidy(terms.total(ones == row + column)))
                 weight = "bold" if counted else "normal"
                 axes.text(

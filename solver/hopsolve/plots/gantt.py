@@ -1,6 +1,7 @@
 """A schedule as a Gantt chart."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -44,7 +45,7 @@ class GanttDrawing(Drawing):
             notes.append("Triangles are releases.")
         if any((starts == ends).any() for starts, ends, _ in self.bars.values()):
             notes.append("Diamonds take no time.")
-        if len(solutions) > 1:
+        if len({ends.max() for _, ends, _ in self.bars.values()}) > 1:
             notes.append("The dashed line is the other side's makespan.")
         self.caption = " ".join(notes)
 
@@ -63,8 +64,14 @@ class GanttDrawing(Drawing):
         bars = PolyCollection(corners[timed], facecolors=colours[timed], edgecolors="white", gid="operations")  # type: ignore[arg-type]
         bars.set(linewidth=0.5 if len(starts) <= 1_000 else 0, rasterized=crowded, snap=False)
         axes.add_collection(bars, autolim=False)
-        marks = {"s": 8 if crowded else 45, "edgecolors": INK, "linewidths": 0.5, "zorder": 6, "rasterized": crowded}
-        axes.scatter(starts[~timed], rows[~timed], c=colours[~timed], marker="D", gid="instants", **marks)
+        marks: dict[str, Any] = {
+            "s": 8 if crowded else 45,
+            "edgecolors": INK,
+            "linewidths": 0.5,
+            "zorder": 6,
+            "rasterized": crowded,
+        }
+        axes.scatter(starts[~timed], rows[~timed] - 0.4, c=colours[~timed], marker="D", gid="instants", **marks)
         top, releases = -0.6, self.problem.operations.releases
         if releases.any():
             top -= 0.05 * count
@@ -75,8 +82,8 @@ class GanttDrawing(Drawing):
                 ink = INK if shade[:3] @ (0.3, 0.59, 0.11) > 0.5 else "white"
                 axes.add_artist(BoxedName(Bbox(box[::2]), label(self.problem.labels, job), ink))
         if other is not None:
-            axes.axvline(self.bars[id(other)][1].max(), color=MUTED, linewidth=1, linestyle="--")
-        axes.axvline(ends.max(), color=colour, linewidth=1.8, gid="makespan")
+            axes.axvline(self.bars[id(other)][1].max(), color=MUTED, linewidth=1, linestyle="--", zorder=4)
+        axes.axvline(ends.max(), color=colour, linewidth=1.8, gid="makespan", zorder=5)
         name_ticks(axes.yaxis, self.problem.machine_labels, self.machines.tolist(), _MOST_NAMED_MACHINES)
         axes.set(xlim=(-0.015 * self.horizon, 1.02 * self.horizon), ylim=(count - 0.4, top), xlabel="time")
         if self.few_jobs and self.problem.labels:

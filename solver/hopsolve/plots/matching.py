@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hopsolve.plots.drawing import Drawing
 from hopsolve.plots.names import BoxedName, name_ticks
-from hopsolve.plots.style import GREY, INK, MUTED, SMALL, dots, dress, evenly, ramp, scaled
+from hopsolve.plots.style import GREY, INK, MUTED, NORMAL, SMALL, dots, dress, evenly, ramp, scaled
 from hopsolve_api import LinearAssignment, Matching
 from hopsolve_api.problems.fields import Indices, Table
 
@@ -70,7 +70,7 @@ class MatchingDrawing(Drawing):
             size = scaled(len(shown), 5, 1.8, 6)
             dots(axes, pairs[shown][~own[shown], ::-1].astype(np.float64), "pairs", size, colour)
             dots(axes, pairs[shown][own[shown], ::-1].astype(np.float64), "differences", size, INK)
-            self._draw_choices(axes.inset_axes((1.13, 0, 0.22, 1)), pairs, colour)
+            self._draw_choices(_split_off_margin(axes), pairs, colour)
         name_ticks(axes.yaxis, problem.labels, range(height), MOST_CELLS_A_SIDE if problem.labels else 20)
         name_ticks(axes.xaxis, problem.column_labels, range(width), MOST_CELLS_A_SIDE if problem.column_labels else 20)
         axes.set(xlim=extent[:2], ylim=extent[2:])
@@ -82,10 +82,11 @@ class MatchingDrawing(Drawing):
         outlines = PolyCollection(list(cells[own]), facecolors="none", edgecolors=INK, linewidths=2, gid="differences")
         axes.add_collection(outlines)
         allowed, chosen = np.argwhere(~np.isnan(self.table)).tolist(), pairs.tolist()
+        size = NORMAL if max(self.problem.shape) <= 8 else SMALL - 1
         for row, column in allowed if len(allowed) <= _MOST_WRITTEN_COSTS else chosen:
             cost, ink = self.table[row, column], "white" if [row, column] in chosen else INK
             text = f"{cost:,.0f}" if 1e3 <= abs(cost) < 1e9 else f"{cost:.3g}"
-            axes.add_artist(BoxedName(Bbox(_CORNERS[::2] + (column, row)), text, ink))
+            axes.add_artist(BoxedName(Bbox(np.add(_CORNERS[::2], (column, row))), text, ink, size))
 
     def _better_choices(self, pairs: Indices) -> Indices:
         """Count, for each pair, the columns that its row would have preferred."""
@@ -116,6 +117,14 @@ class MatchingDrawing(Drawing):
         axes.bar_label(bars, fmt="{:.0%}", padding=2, color=MUTED, fontsize=SMALL)
         axes.set(xlim=(0, 1.7 * max(shares.values())), xticks=[], ylim=(len(shares) - 0.5, -0.5))
         axes.spines["bottom"].set_visible(False)
+
+
+def _split_off_margin(axes: Axes) -> Axes:
+    place = axes.get_subplotspec()
+    assert place is not None
+    grid = place.subgridspec(1, 2, width_ratios=(4, 1), wspace=0)
+    axes.set_subplotspec(grid[0])
+    return axes.figure.add_subplot(grid[1], label=f"{axes.get_label()} choices")
 
 
 def _pairs(solution: Matching) -> Indices:

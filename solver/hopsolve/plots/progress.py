@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from hopsolve.plots.style import FAINT, INK, LEGEND, MUTED, notice
+from hopsolve.plots.style import FAINT, INK, LEGEND, MUTED, dots, notice
 from hopsolve.plots.words import SIDE_COLOURS, SIDE_NAMES, number
 from hopsolve_api.problems.fields import Table
 from hopsolve_api.results import NetworkReport, Result
@@ -58,19 +58,31 @@ def draw_progress(axes: Axes, result: Result[Any], maximizing: bool, quantity: s
         axes.axhline(bound, color=INK, linestyle="--", linewidth=1, label=f"bound {number(bound)}", gid="bound")
     seconds, objectives = np.concatenate(list(curves.values())).T
     axes.set(ylim=_view(objectives, levels, bound if bounds else levels[0]), ylabel=quantity, xscale="log")
+    low, high = axes.get_ylim()
+    for source, steps in curves.items():
+        for beyond, edge, marker in ((steps[:, 1] > high, high, "^"), (steps[:, 1] < low, low, "v")):
+            if beyond.any():
+                at = np.column_stack([steps[beyond, 0], np.full(beyond.sum(), edge)])
+                dots(axes, at, "off the scale", 7, SIDE_COLOURS[source], marker=marker, clip_on=False)
     axes.set_xlim(min(seconds.min() / 1.3, seconds.max() / 10), 1.15 * seconds.max())
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if seconds.max() < 1e3 * seconds.min() else (1,)))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda at, _: f"{at:,g} s" if at >= 1 else f"{1e3 * at:g} ms"))
+    axes.xaxis.set_major_formatter(FuncFormatter(_duration))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.grid(axis="y", color=FAINT)
-    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.11), ncols=4, borderaxespad=0, **LEGEND)
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, borderaxespad=0, **LEGEND)
+
+
+def _duration(seconds: float, _: int | None) -> str:
+    return f"{seconds:,g} s" if seconds >= 1 else f"{1e3 * seconds:g} ms"
 
 
 def _view(objectives: Table, levels: list[float], bound: float) -> tuple[float, float]:
     """Return limits that leave out a wild start or a loose bound, which would flatten the rest."""
-    reach = 8 * max(np.ptp(levels), np.median(abs(objectives - levels[0])), 0.01 * abs(levels[0]))
+    reach = 8 * max(np.ptp(levels), np.median(abs(objectives - levels[0])), 0.03 * abs(levels[0]))
     values = np.append(objectives, [*levels, bound])
-    shown = values[abs(values - levels[0]) <= reach] if reach else values
+    shown = values[abs(values - levels[0]) <= reach]
+    if np.ptp(shown) == 0:  # nothing to flatten
+        shown = values
     padding = 0.08 * np.ptp(shown) if np.ptp(shown) > 1e-9 * abs(shown[0]) else 0.02 * abs(shown[0]) or 1
     return shown.min() - padding, shown.max() + padding
 

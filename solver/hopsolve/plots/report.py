@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hopsolve.plots.words import SIDE_COLOURS, SIDE_NAMES, number, printable, shortened
 
-_LONGEST_CELL = 300
+_LONGEST_NAME, _LONGEST_LINE = 100, 50
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _OUTCOMES = {side: f"{name} wins" for side, name in SIDE_NAMES.items()} | {"tie": "a tie"}
 
@@ -23,27 +23,20 @@ class Row(NamedTuple):
 
 def page(totals: str, headings: Sequence[str], rows: Sequence[Row]) -> str:
     """Return the page. Under a heading that ends in "%", 3.25 means 3.25%."""
-    text = cache(_text)  # statuses and kinds repeat on every row
-    formats = [_format(heading) for heading in headings]
+    textual = [any(isinstance(row.cells[at], str) for row in rows) for at in range(len(headings))]
+    writers = [_cell_writer(heading, is_text) for heading, is_text in zip(headings[1:], textual[1:], strict=True)]
     lines, pictures = [], []
     for at, row in enumerate(rows, 1):
-        name = _text(row.cells[0] or f"problem {at}")
+        name = escape(shortened(printable(row.cells[0] or f"problem {at}"), _LONGEST_NAME))
         if row.picture is not None:
             pictures.append(_picture(at, name, row.picture))
             name = f'<a href="#picture-{at}">{name}</a>'
-        cells = [
-            "<td>–"
-            if cell is None
-            else f"<td class=text>{text(cell)}"
-            if isinstance(cell, str)
-            else f"<td>{write(cell)}"
-            for cell, write in zip(row.cells[1:], formats[1:], strict=True)
-        ]
+        cells = [write(cell) for write, cell in zip(writers, row.cells[1:], strict=True)]
         outcome = f' class={row.winner} title="{_OUTCOMES[row.winner]}"' if row.winner in _OUTCOMES else ""
         lines.append(f"<tr id=row-{at}><th scope=row{outcome}>{name}{''.join(cells)}\n")
     header = "".join(
-        f"<th scope=col{' class=text' if any(isinstance(row.cells[at], str) for row in rows) else ''}>{_text(heading)}"
-        for at, heading in enumerate(headings)
+        f"<th scope=col{' class=text' * is_text}>{_text(heading)}"
+        for heading, is_text in zip(headings, textual, strict=True)
     )
     winners = {row.winner for row in rows}
     key = " ".join(f"<span class={winner}>{words}</span>" for winner, words in _OUTCOMES.items() if winner in winners)
@@ -58,7 +51,7 @@ def page(totals: str, headings: Sequence[str], rows: Sequence[Row]) -> str:
 <style>:root {{{colours}}}
 {files(__package__).joinpath("report.css").read_text("utf-8")}</style>
 <h1>Hopsolve report</h1>
-<p>{escape(printable(totals))}</p>
+<p>{_text(totals)}</p>
 <p class=key>{key}</p>
 <div class=table tabindex=0><table>
 <thead><tr>{header}
@@ -69,13 +62,21 @@ def page(totals: str, headings: Sequence[str], rows: Sequence[Row]) -> str:
 
 
 def _text(value: object) -> str:
-    return escape(shortened(printable(value), _LONGEST_CELL))
+    return escape(printable(value))
 
 
-def _format(heading: str) -> Callable[[float], str]:
-    if heading.endswith("%"):
-        return _percentage
-    return "{:,.3f}".format if heading.lower().endswith("seconds") else number
+def _cell_writer(heading: str, is_text: bool) -> Callable[[str | float | None], str]:
+    tag = "<td class=text>" if is_text else "<td>"
+    figures: Callable[[float], str] = _percentage if heading.endswith("%") else number
+    if heading.lower().endswith("seconds"):
+        figures = "{:,.3f}".format
+
+    def write(cell: str | float | None) -> str:
+        if isinstance(cell, str):
+            return ("<td class=prose>" if len(cell) > _LONGEST_LINE else tag) + _text(cell)
+        return tag + ("–" if cell is None else figures(cell))
+
+    return cache(write) if is_text else write  # statuses and kinds repeat on every row
 
 
 def _percentage(value: float) -> str:

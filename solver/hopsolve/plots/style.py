@@ -49,12 +49,14 @@ class _Grouped(ScalarFormatter):
 
 
 def frame(axes: Axes, positions: Table, aspect: float = 1, margin: float = 0.04) -> None:
-    """Fit the view to the positions, undistorted."""
+    """Fit the view to the positions, undistorted, and widen it to about the shape of the panel."""
     low, high = positions.min(axis=0), positions.max(axis=0)
-    padding = margin * (high - low).max() or 1
-    axes.update_datalim([low - padding, high + padding])
-    axes.margins(0)
-    axes.set_aspect(aspect, adjustable="datalim")
+    spans = (high - low) * (1, aspect)
+    spans += 2 * (margin * spans.max() or 1)
+    shape = np.array([axes.bbox.width, axes.bbox.height])
+    halves = shape * (spans / shape).max() / (2, 2 * aspect)
+    x_limits, y_limits = np.array([(low + high) / 2 - halves, (low + high) / 2 + halves]).T
+    axes.set(xlim=x_limits, ylim=y_limits, aspect=aspect, anchor="NW")
 
 
 def lines(axes: Axes, paths: Table, gid: str, **look: Any) -> None:
@@ -63,7 +65,7 @@ def lines(axes: Axes, paths: Table, gid: str, **look: Any) -> None:
 
 
 def dots(axes: Axes, positions: Table, gid: str, size: float, colour: str, **look: Any) -> None:
-    look = {"marker": "o", "markeredgewidth": 0, "rasterized": len(positions) > MOST_VECTOR_SHAPES, "zorder": 3} | look
+    look = {"marker": "o", "mew": 0, "rasterized": len(positions) > MOST_VECTOR_SHAPES, "zorder": 3, **look}
     axes.plot(*positions.T, linestyle="", gid=gid, markersize=size, color=colour, **look)
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.patches import Circle
 from numpy.typing import NDArray
 
-from hopsolve.plots import layout
+from hopsolve.plots import globe, layout
 from hopsolve.plots.drawing import Drawing
 from hopsolve.plots.names import MOST_NAMED_POINTS, name_points
-from hopsolve.plots.style import INK, dots, evenly, frame, lines, ramp, scaled, tint
+from hopsolve.plots.style import INK, dots, frame, lines, ramp, scaled, tint
 from hopsolve_api import Tour, Tsp
 from hopsolve_api.problems import metrics
 from hopsolve_api.problems.fields import Indices, Table
@@ -18,7 +18,8 @@ from hopsolve_api.problems.sparse import split
 
 MOST_LEGS = 25_000  # more would fill the panel with ink
 MOST_CHORDS = 2_000
-_CLOSE_UP_CITIES = 300
+_SHORTEST_CHORD = 0.02  # of the radius; a shorter one lies on the ring
+_CLOSE_UP_CITIES, _ARROWS = 300, 12
 
 
 class TourDrawing(Drawing):
@@ -30,22 +31,23 @@ class TourDrawing(Drawing):
         positions, placing = self._map()
         self.on_ring = positions is None
         self.positions = layout.ring(np.array(solutions[0].tour)) if positions is None else positions
+        self.aspect = globe.aspect(self.positions) if self.on_globe else 1
         self.shaded = problem.node_count > MOST_LEGS and not self.on_ring
         notes = [placing, "The star is the start." if problem.closed else "From the star to the square."]
         if self.shaded:
             notes.append("Cities darken in the order of their visits; the inset shows the legs in the small box.")
         elif self.on_ring and problem.node_count > MOST_CHORDS:
-            notes.append("A sample of the legs is shown.")
-        if len(solutions) > 1:
-            notes.append("Pale legs are in both answers, where those differ.")
+            notes.append("Only the longest legs on the page are drawn across it.")
+        self.differ = not self._shared(self._legs(np.array(solutions[0].tour)), np.array(solutions[-1].tour)).all()
+        if self.differ:
+            notes.append("Pale legs are in both answers.")
         self.caption = " ".join(filter(None, notes))
 
     def _map(self) -> tuple[Table | None, str]:
         problem = self.problem
         if self.on_globe:
             assert problem.coordinates is not None
-            latitudes, longitudes, _ = np.degrees(problem.coordinates).T
-            return np.column_stack([_unbroken(longitudes), latitudes]), ""
+            return globe.positions(problem.coordinates), ""
         if problem.points is not None:
             if self.has_axes:
                 return problem.points, ""
@@ -63,20 +65,24 @@ class TourDrawing(Drawing):
         count, labels = self.problem.node_count, self.problem.labels
         tour = np.array(solution.tour)
         legs = self._legs(tour)
-        shared = np.zeros(len(legs), np.bool_) if other is None else self._shared(legs, np.array(other.tour))
-        if shared.all():
-            shared[:] = False
+        shared = self._shared(legs, np.array(other.tour)) if other and self.differ else np.zeros(len(legs), np.bool_)
         if self.shaded:
             self._shade(axes, tour, colour)
             self._close_up(axes, legs, shared, colour)
         else:
             self._draw_legs(axes, legs, shared, colour)
-        dots(axes, self.positions[tour[:1]], "start", 14, INK, marker="*", mec="white", markeredgewidth=0.7, zorder=4)
+        dots(axes, self.positions[tour[:1]], "start", 14, INK, marker="*", mec="white", mew=0.7, zorder=4)
         if not self.problem.closed:
-            dots(axes, self.positions[tour[-1:]], "end", 8, INK, marker="s", mec="white", markeredgewidth=0.7, zorder=4)
+            dots(axes, self.positions[tour[-1:]], "end", 8, INK, marker="s", mec="white", mew=0.7, zorder=4)
+        if count <= MOST_CHORDS and not self.problem.symmetric:
+            self._point_the_way(axes, legs, colour)
         if count <= MOST_NAMED_POINTS:
             name_points(axes, self.positions, labels or range(count), 6)
-        self._frame(axes, 0.09 if count <= MOST_NAMED_POINTS else 0.03)
+        frame(axes, self.positions, self.aspect, 0.09 if count <= MOST_NAMED_POINTS else 0.03)
+        if self.on_globe:
+            globe.mark_degrees(axes)
+        elif not self.has_axes:
+            axes.set_axis_off()
 
     def _legs(self, tour: Indices) -> Indices:
         return np.column_stack([tour, np.roll(tour, -1)])[: None if self.problem.closed else -1]
@@ -91,36 +97,39 @@ class TourDrawing(Drawing):
 
     def _draw_legs(self, axes: Axes, legs: Indices, shared: NDArray[np.bool_], colour: str) -> None:
         width = scaled(len(legs), 1.9, 0.45, 2.2)
+        sampled = self.on_ring and len(legs) > MOST_CHORDS
+        if sampled:
+            axes.add_patch(Circle((0, 0), 1, fill=False, color=tint(colour, 0.4), linewidth=2))
         for chosen, gid, shade in ((legs[shared], "shared legs", tint(colour, 0.4)), (legs[~shared], "legs", colour)):
-            if self.on_ring:
-                chosen = chosen[evenly(len(chosen), MOST_CHORDS)]
-            lines(axes, self._segments(chosen), gid, color=shade, linewidth=width, capstyle="round")
+            if sampled:
+                chosen = self._longest(chosen, MOST_CHORDS, _SHORTEST_CHORD)
+            segments = globe.wrapped(self.positions[chosen]) if self.on_globe else self.positions[chosen]
+            lines(axes, segments, gid, color=shade, linewidth=width, capstyle="round")
         if len(legs) <= 3_000:
-            cities = np.union1d(legs, legs) if len(legs) else slice(None)
-            dots(axes, self.positions[cities], "cities", 1.9 * width, INK)
+            dots(axes, self.positions[np.unique(legs)], "cities", 1.9 * width, INK)
 
-    def _segments(self, legs: Indices) -> Table:
-        segments = self.positions[legs]
-        if not self.on_globe:
-            return segments
-        # A leg round the back of the globe leaves by one edge of the map and returns by the other.
-        turns = np.round((segments[:, 1, 0] - segments[:, 0, 0]) / 360)
-        segments[:, 1, 0] -= 360 * turns
-        returning = segments[turns != 0]
-        returning[:, :, 0] += 360 * turns[turns != 0, None]
-        return np.concatenate([segments, returning])
+    def _longest(self, legs: Indices, count: int, least: float = 0) -> Indices:
+        lengths = np.hypot(*(self.positions[legs[:, 1]] - self.positions[legs[:, 0]]).T)
+        longest = lengths.argsort()[-count:]
+        return legs.take(longest[lengths[longest] > least], axis=0)
+
+    def _point_the_way(self, axes: Axes, legs: Indices, colour: str) -> None:
+        head = {"arrowstyle": "-|>", "color": colour, "mutation_scale": 16, "shrinkA": 0, "shrinkB": 0, "linewidth": 0}
+        for segment in self.positions[self._longest(legs, _ARROWS)]:
+            axes.annotate("", (0.4, 0.6) @ segment, (0.5, 0.5) @ segment, arrowprops=head)
 
     def _shade(self, axes: Axes, tour: Indices, colour: str) -> None:
         cells = min(400, int(np.sqrt(len(tour) / 2)))
         low, side = self.positions.min(axis=0), np.ptp(self.positions, axis=0).max() / cells or 1
         columns, rows = ((self.positions[tour] - low) / side).astype(np.int64).clip(max=cells - 1).T
-        image = np.full((rows.max() + 1, columns.max() + 1), np.nan)
-        image[rows, columns] = np.arange(len(tour))
-        extent = (low[0], low[0] + side * image.shape[1], low[1], low[1] + side * image.shape[0])
+        height, width = rows.max() + 1, columns.max() + 1
+        visits, totals = (
+            np.bincount(rows * width + columns, by, height * width) for by in (None, np.arange(len(tour)))
+        )
+        image = (totals / np.where(visits, visits, np.nan)).reshape(height, width)
+        extent = (low[0], low[0] + side * width, low[1], low[1] + side * height)
         shades = ramp(tint(colour, 0.15), colour, INK)
-        axes.imshow(image, shades, origin="lower", extent=extent, interpolation="nearest")
-        axes.set_autoscale_on(True)
-        axes.use_sticky_edges = False
+        axes.imshow(image, shades, vmin=0, vmax=len(tour), origin="lower", extent=extent, interpolation="nearest")
 
     def _close_up(self, axes: Axes, legs: Indices, shared: NDArray[np.bool_], colour: str) -> None:
         centre = self.positions[abs(self.positions - self.positions.mean(axis=0)).sum(axis=1).argmin()]
@@ -129,41 +138,6 @@ class TourDrawing(Drawing):
         near = np.flatnonzero((reach[legs] <= 1.2 * radius).any(axis=1))[:MOST_CHORDS]
         (left, bottom), (right, top) = centre - radius, centre + radius
         inset = axes.inset_axes((0.6, 0.02, 0.39, 0.47), xlim=(left, right), ylim=(bottom, top), xticks=[], yticks=[])
-        inset.set(aspect=self._aspect(), anchor="SE", facecolor="white")
+        inset.set(aspect=self.aspect, anchor="SE", facecolor="white")
         self._draw_legs(inset, legs[near], shared[near], colour)
         axes.indicate_inset_zoom(inset, edgecolor=INK, alpha=1)
-
-    def _aspect(self) -> float:
-        if not self.on_globe:
-            return 1
-        middle = (self.positions[:, 1].min() + self.positions[:, 1].max()) / 2
-        return float(1 / max(np.cos(np.radians(middle)), 0.05))
-
-    def _frame(self, axes: Axes, margin: float) -> None:
-        frame(axes, self.positions, self._aspect(), margin)
-        if self.on_globe:
-            axes.xaxis.set_major_formatter(FuncFormatter(_longitude))
-            axes.yaxis.set_major_formatter(FuncFormatter(_latitude))
-        elif not self.has_axes:
-            axes.set_axis_off()
-
-
-def _unbroken(longitudes: Table) -> Table:
-    """Cut the globe open at the widest gap between cities, rather than at the date line."""
-    ordered = np.sort(longitudes % 360)
-    west = ordered[np.diff(ordered, prepend=ordered[-1] - 360).argmax()]
-    unbroken: Table = (longitudes % 360 - west) % 360 + west - (360 if west >= 180 else 0)
-    return unbroken
-
-
-def _degrees(angle: float, positive: str, negative: str) -> str:
-    size = round(abs(angle), 7)
-    return f"{size:.10g}°{'' if size in (0, 180) else positive if angle > 0 else negative}"
-
-
-def _longitude(angle: float, _: int | None) -> str:
-    return _degrees((angle + 180) % 360 - 180, "E", "W")
-
-
-def _latitude(angle: float, _: int | None) -> str:
-    return _degrees(angle, "N", "S") if abs(angle) <= 90 else ""
