@@ -111,7 +111,8 @@ class TourDrawing(Drawing):
     def _longest(self, legs: Indices, count: int, least: float = 0) -> Indices:
         lengths = np.hypot(*(self.positions[legs[:, 1]] - self.positions[legs[:, 0]]).T)
         longest = lengths.argsort()[-count:]
-        return legs.take(longest[lengths[longest] > least], axis=0)
+        kept: Indices = legs[longest[lengths[longest] > least]]
+        return kept
 
     def _point_the_way(self, axes: Axes, legs: Indices, colour: str) -> None:
         head = {"arrowstyle": "-|>", "color": colour, "mutation_scale": 16, "shrinkA": 0, "shrinkB": 0, "linewidth": 0}
