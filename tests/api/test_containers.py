@@ -54,6 +54,9 @@ def test_each_sheet_is_a_problem_or_a_note(saved):
     book = workbook(
         Mon=STOPS, About=[["Author", "Sam"], ["Vans", 3], ["Speed", 50]], Tue=STOPS[:2], Old=STOPS, Blank=[]
     )
+    vans = book.create_sheet("Vans")
+    for row in (["Van", "Capacity", "Cost"], ["Red", 10, 5], ["Blue", 8, 4]):
+        vans.append(row)
     book["Old"].sheet_state = "hidden"
     notes = []
     problems = formats.read_all(saved(as_bytes(book), "week.xlsx"), on_note=notes.append)
@@ -62,7 +65,7 @@ def test_each_sheet_is_a_problem_or_a_note(saved):
         ("week.xlsx#Tue", ("A",)),
     ]
     assert problems[0].points.tolist() == [[1.234, 7], [3, 4]]
-    assert sorted(note.split("'")[1] for note in notes if "not used" in note) == ["About", "Blank", "Old"]
+    assert sorted(note.split("'")[1] for note in notes if "not used" in note) == ["About", "Blank", "Old", "Vans"]
 
 
 def test_sheets_of_flows_and_distances_are_one_problem(read):
@@ -88,6 +91,7 @@ def test_formulas_give_their_saved_values(read):
     rows = [["x", "y", "load"], [1, "=A2*2", "=1+2"]]
     content = edited(rows, b"<f>A2*2</f>", b"<f>A2*2</f><v>2</v>")
     assert read(content)[0].points.tolist() == [[1, 2]]
+    assert "may never have been calculated" in read(edited(rows, b"<f>A2*2</f>", b"<f>A2*2</f><v>0</v>"))[1]
 
 
 def test_a_wrong_declared_size_loses_no_rows(read):
@@ -117,6 +121,7 @@ def test_a_wrong_declared_size_loses_no_rows(read):
         (MARKET + "coordinate complex general\n1 1 1\n1 1 2 3\n", "line 1: expected"),
         (MARKET + "array real symmetric\n2 3\n1\n2\n3\n4\n5\n", "must be square"),
         (MARKET + "array real symmetric\n2 2\n1\n", "needs 3 numbers"),
+        (MARKET + "coordinate real symmetric\n2 2 2\n1 2 3\n2 1 3\n", "entries in both"),
         (MARKET + "array real general\n0 0\n", "the number of rows is 0"),
         ('<!DOCTYPE g [<!ENTITY a "aa">]><graphml>&a;</graphml>', "declares XML entities"),
         ("<graphml><graph>", "not a valid GraphML file"),

@@ -109,6 +109,22 @@ def test_spellings_of_numbers(read, text, points):
     assert read(text)[0].points.tolist() == [points]
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('stop_name,stop_lat,stop_lon\n"A, b" ,1,2\n', Tsp(lat_lon=[[1, 2]], labels=["A, b"])),
+        ("Node A,Node B,Weight\nx,y,2\n", MaxCut(2, [[0, 1, 2]], labels=["x", "y"])),
+        ("ID,Van,North,East\n7,Red,1,2\n", LinearAssignment([[1, 2]], labels=["Red"], column_labels=["North", "East"])),
+        (
+            "task,worker,cost\nCut,Bo,-\nCut,Cy,2\n",
+            LinearAssignment(shape=[1, 2], entries=[[0, 0, N], [0, 1, 2]], labels=["Cut"], column_labels=["Bo", "Cy"]),
+        ),
+    ],
+)
+def test_headings_are_told_from_names(read, text, expected):
+    assert content_of(read(text)[0]) == content_of(expected)
+
+
 def test_degrees_with_minutes_and_sides(read):
     problem, _ = read("LATITUDE (°);Long.\n33°52'30\"S;151,25° E\nN 40.5;74 W\n")
     assert problem.lat_lon.tolist() == [[-33.875, 151.25], [40.5, -74]]
@@ -174,6 +190,7 @@ def test_layouts_of_a_distance_table(read, text):
         ("0 1\n2 0\n", "max-assignment", LinearAssignment([[0, 1], [2, 0]], maximize=True)),
         ("0,1\n2,0\n", "qubo", Qubo(2, [[0, 1, 1], [1, 0, 2]])),
         ("0,1\n2,0\n3,3\n", "tsp", Tsp(points=[[0, 1], [2, 0], [3, 3]])),
+        ("1,5,0\n2,6,0\n3,7,1\n4,0,0\n", "tsp", Tsp(points=[[5, 0], [6, 0], [7, 1], [0, 0]], labels=list("1234"))),
         ("a,0,1\nb,2,0\nc,3,3\n", "tsp", Tsp(points=[[0, 1], [2, 0], [3, 3]], labels=list("abc"))),
         (",x,y\nx,0,3\ny,3,0\n", "maxcut", MaxCut(2, [[0, 1, 3]], labels=["x", "y"])),
         (
@@ -245,6 +262,7 @@ def test_notes_tell_what_was_left_out_or_interpreted(read, text, note):
         (",p,q,r\nA,1,2,3\nB,1,2O,3\n", "row 3, column C: '2O' is not a number"),
         ("km,A,B,C\nA,0,1,2\nB,1,0,3\n", "'C' has a column but no row"),
         (",5,6\n5,,7\n6,7,\n", "this row could hold labels or costs"),
+        ("instance 5\n2 2\n0 1 1 2\n1 1 0 2\n", "begin a line of text with #"),
         ("Dear Sam,\nhere is the plan, at last.\n", "the layout is not recognised"),
     ],
 )

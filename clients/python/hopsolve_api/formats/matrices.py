@@ -24,11 +24,20 @@ def unlabelled(values: Table, reading: Reading) -> Problem[Any]:
         fractional_points = columns == 2 and (values != np.rint(values)).any()
         format = reading.settle(what, ("tsp", *ASSIGNMENTS), "tsp" if fractional_points else None)
         if format == "tsp":
-            reading.note("Each row is read as a point, with straight-line distances.")
-            return Tsp(points=values, name=reading.name)
+            return points(values, None, reading)
     else:
         format = reading.settle(what, ASSIGNMENTS, "assignment")
     return assignment(values, format, None, None, reading)
+
+
+def points(values: Table, labels: Names, reading: Reading) -> Tsp:
+    """Coordinates that no heading explains."""
+    steps = values[:, 0] - np.arange(len(values))
+    if labels is None and values.shape[1] == 3 and len(values) > 3 and steps[0] in (0, 1) and (steps == steps[0]).all():
+        reading.note("The first column counts the rows, so it is read as the names of the stops.")
+        values, labels = values[:, 1:], [str(int(number)) for number in values[:, 0]]
+    reading.note("Each row is read as a point with straight-line distances; degrees need the headings `lat` and `lon`.")
+    return Tsp(points=values, labels=labels, name=reading.name)
 
 
 def assignment(costs: Table, format: str, rows: Names, columns: Names, reading: Reading) -> LinearAssignment:

@@ -34,7 +34,7 @@ def read(text: str, reading: Reading) -> Problem[Any]:
     shape = numbers.count(0, "the number of rows"), numbers.count(1, "the number of columns")
     if symmetry != "general" and shape[0] != shape[1]:
         raise numbers.error(0, f"a {symmetry} matrix must be square")
-    body = _array(numbers, shape, symmetry) if layout == "array" else _coordinates(numbers, shape, field == "pattern")
+    body = _array(numbers, shape, symmetry) if layout == "array" else _coordinates(numbers, shape, field, symmetry)
     with library("Matrix Market"):
         from scipy.io import mmread
 
@@ -50,13 +50,16 @@ def _array(numbers: Numbers, shape: tuple[int, int], symmetry: str) -> str:
     return f"{rows} {columns}\n" + "".join(f"{value}\n" for value in numbers.values[2:].tolist())
 
 
-def _coordinates(numbers: Numbers, shape: tuple[int, int], pattern: bool) -> str:
+def _coordinates(numbers: Numbers, shape: tuple[int, int], field: str, symmetry: str) -> str:
+    pattern = field == "pattern"
     numbers.require_width(slice(1), 3, "the number of rows, of columns and of entries")
     numbers.require_width(slice(1, None), 2 if pattern else 3, "`row column`" if pattern else "`row column value`")
     numbers.require_rows(1, numbers.count(2, "the number of entries", 0), "entries")
     starts = numbers.starts[1:-1]
     rows = numbers.indices(starts, "a row", 1, shape[0]).tolist()
     columns = numbers.indices(starts + 1, "a column", 1, shape[1]).tolist()
+    if symmetry != "general" and np.less(rows, columns).any() and np.greater(rows, columns).any():
+        raise numbers.error(0, f"a {symmetry} matrix lists one triangle, but this has entries in both")
     values = [1] * len(rows) if pattern else numbers.values[starts + 2].tolist()
     return f"{shape[0]} {shape[1]} {len(rows)}\n" + "".join(map("{} {} {}\n".format, rows, columns, values))
 

@@ -48,6 +48,7 @@ def read_flexible(numbers: Numbers, name: str) -> JobShop:
         raise numbers.error(0, "expected the number of jobs and of machines, and perhaps a third number")
     job_count, machine_count = _sizes(numbers)
     position = int(numbers.starts[1])
+    line_starts = set(numbers.starts.tolist())
     jobs = []
     for job in range(1, job_count + 1):
         operations = []
@@ -59,7 +60,7 @@ def read_flexible(numbers: Numbers, name: str) -> JobShop:
                 raise numbers.error(stop, f"the data ends inside job {job}")
             operations.append(_choices(numbers, position + 1, stop, range(1, machine_count + 1)))
             position = stop
-        if position not in numbers.starts:
+        if position not in line_starts:
             raise numbers.error(position, f"the line goes on after the end of job {job}")
         jobs.append(operations)
     if position < len(numbers.values):

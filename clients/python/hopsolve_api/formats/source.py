@@ -37,7 +37,8 @@ class Source:
         decoded = from_bytes(self.content, steps=1, chunk_size=1, threshold=10, cp_isolation=_ENCODINGS).best()
         if decoded is None:
             raise InputError("this is not a text file in UTF-8, UTF-16 or Windows-1252")
-        return str(decoded).replace("\r\n", "\n").replace("\r", "\n")
+        text = str(decoded)
+        return "" if text.isspace() else text.replace("\r\n", "\n").replace("\r", "\n")
 
     @cached_property
     def head(self) -> str:
@@ -69,6 +70,8 @@ def opened(path: FilePath) -> Iterator[Source]:
         yield Source(file.name, content)
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
+    except MemoryError:
+        raise InputError(f"{file}: the content is too large for the memory available") from None
     except InputError as error:
         raise InputError(f"{file}: {error}") from None
 

@@ -80,13 +80,16 @@ class Problem(ABC, Generic[S]):
             if names[0] not in given or not set(given) <= set(names):
                 raise InputError(f"a {self.kind} solution has `{names[0]}`; found {list(given)[:5]}")
             solution = self.solution_type(**given)
-        labelled: S = replace(solution, **{name: getattr(self, name) for name in names if _is_label_field(name)})
+        labelled: S = replace(solution, **self.all_labels())
         return labelled
+
+    def all_labels(self) -> dict[str, Labels | None]:
+        return {field.name: getattr(self, field.name) for field in fields(self) if _is_label_field(field.name)}
 
     def unlabelled(self) -> Self:
         """Return the same numbers without the labels, which may be objects that no other process can load."""
         bare = copy(self)
-        bare._set(**{field.name: None for field in fields(self) if _is_label_field(field.name)})
+        bare._set(**dict.fromkeys(self.all_labels()))
         return bare
 
     def to_dict(self) -> dict[str, Any]:

@@ -11,6 +11,8 @@ from hopsolve_api.formats.tables.records import Records
 from hopsolve_api.formats.tables.sheet import Sheet, shown
 from hopsolve_api.objectives import tidy
 
+_SEPARATORS = ("", ":", "=")
+
 
 def read(source: Source) -> dict[str, float]:
     """The value under each name, and under each file name with and without its folders."""
@@ -36,11 +38,13 @@ def _table(sheet: Sheet) -> Records | None:
     if table := Records.find(sheet, names, {"file": headings.FILE}, log_note):
         return table
     for first, cells in enumerate(sheet.rows[:10]):
-        filled = [column for column, text in enumerate(cells) if text not in ("", ":", "=")]
+        filled = [column for column, text in enumerate(cells) if text not in _SEPARATORS]
         if len(filled) == 2 and spelling.is_number(cells[filled[1]]):
             # TSPLIB's list has `name : value`, with or without the spaces.
-            rows = [[text for text in row if text not in (":", "=")] for row in sheet.rows]
-            plain = Sheet(rows, sheet.row_numbers, sheet.delimiter, sheet.title).from_row(first, log_note)
-            name, best = (column for column, text in enumerate(plain.rows[0]) if text)
+            plain = sheet.from_row(first, log_note)
+            plain.rows = [
+                [row[0], *row[2:]] if row[1:2] in ([":"], ["="]) and any(row[2:]) else row for row in plain.rows
+            ]
+            name, best = (column for column, text in enumerate(plain.rows[0]) if text not in _SEPARATORS)
             return Records(plain, -1, {"name": name, "best": best}, log_note)
     return None

@@ -11,7 +11,7 @@ from hopsolve_api.formats.reading import ASSIGNMENTS, Reading
 from hopsolve_api.formats.tables import headings
 from hopsolve_api.formats.tables.grid import Grid
 from hopsolve_api.formats.tables.sheet import folded, shown
-from hopsolve_api.problems import QuadraticAssignment, Tsp
+from hopsolve_api.problems import QuadraticAssignment
 from hopsolve_api.problems.base import Problem
 from hopsolve_api.problems.fields import Table
 
@@ -27,8 +27,7 @@ def problem(grid: Grid, reading: Reading) -> Problem[Any]:
         _require_full_rows(grid, None)
         return matrices.assignment(grid.values, format, grid.rows, grid.columns, reading)
     if grid.values.shape[1] in (2, 3) and not _is_square(grid):
-        reading.note("Each row is read as a point, with straight-line distances.")
-        return Tsp(points=grid.values, labels=grid.rows, name=reading.name)
+        return matrices.points(grid.values, grid.rows, reading)
     values, labels = _aligned(grid, reading)
     return matrices.square(values, format, labels, reading)
 
@@ -55,7 +54,9 @@ def _format(grid: Grid, reading: Reading) -> str:
     rows, columns = grid.values.shape
     what = f"this {rows:,} by {columns:,} table"
     corner, shared = headings.parse(grid.corner), _shared(grid)
-    matching = "max-assignment" if corner.key in headings.GAIN else "assignment"
+    matching: str | None = "max-assignment" if corner.key in headings.GAIN else "assignment"
+    if any(headings.parse(name).key in headings.MEASURES for name in (grid.columns or ())[:20]):
+        matching = None  # a list of vans with their capacity and cost is no cost matrix
     if rows == columns:
         if shared:
             is_travel = len(shared) == rows and (corner.key in _TRAVEL or corner.unit in _TRAVEL)

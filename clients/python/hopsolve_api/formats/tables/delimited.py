@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from io import StringIO
 from itertools import islice
 from numbers import Real
@@ -16,6 +17,7 @@ from hopsolve_api.formats.tables.sheet import Sheet
 _DELIMITERS = "\t;|,"  # each is rarer inside a cell than the next
 _DECLARED = re.compile(r'"?sep=(.)"?[,;]*\n', re.IGNORECASE)
 _FORMULA = re.compile(r"[\t\n]|[\s\x00-\x1f\ufeff]*[-=+@＝＋－＠]")
+_NUMBER = (float, Decimal, Real)
 _SAMPLE_ROWS, _SAMPLE_CHARACTERS = 30, 1 << 20
 
 
@@ -27,6 +29,8 @@ def read(text: str, *, spaces: bool = True) -> Sheet:
         delimiter = _delimiter(text[:_SAMPLE_CHARACTERS]) or (" " if spaces else "\t")
     if delimiter == " ":
         text = "\n".join(" ".join(line.split()) for line in text.split("\n"))
+    elif '" ' in text:  # padding after a closing quote
+        text = re.sub(rf'(?m)(?<=[^"]") +(?={re.escape(delimiter)}|$)', "", text)
     sheet = Sheet([], [], delimiter)
     number = 0
     try:
@@ -72,7 +76,7 @@ def csv_text(rows: Iterable[Sequence[Any]]) -> str:
 
 
 def _written(cell: Any) -> Any:
-    if cell is None or (isinstance(cell, Real) and (isinstance(cell, int) or math.isfinite(cell))):
+    if cell is None or isinstance(cell, int) or (isinstance(cell, _NUMBER) and math.isfinite(cell)):
         return cell
     text = saveable(str(cell))
     return "'" + text if _FORMULA.match(text) else text

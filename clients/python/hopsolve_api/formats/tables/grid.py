@@ -51,7 +51,7 @@ def read(sheet: Sheet, note: Note) -> Grid:
     rows = list(range(has_header, stop))
     if has_header:
         sheet.require_width(rows, len(header))
-        columns = [column for column in columns if column == left or _is_headed(sheet, column, note)]
+        columns = [column for column in columns if column == left or _holds_values(sheet, column, left, note)]
     else:
         columns = [left, *(column for column in range(min(columns), max(columns) + 1) if column != left)]
     columns = columns[has_names:]
@@ -137,11 +137,11 @@ def _labelled(sheet: Sheet, stop: int, columns: list[int], note: Note) -> tuple[
     return has_header, True
 
 
-def _is_headed(sheet: Sheet, column: int, note: Note) -> bool:
+def _holds_values(sheet: Sheet, column: int, name_column: int, note: Note) -> bool:
     title = sheet.cell(0, column)
     if not title:
         note(f"Column {letters(column)} (no heading) was not used.")
-    elif _is_remark(title):
+    elif _is_remark(title) or (column < name_column and headings.parse(title).key == "id"):
         note(f"Column {letters(column)} ({shown(title)}) was not used.")
     else:
         return True
@@ -160,7 +160,7 @@ def _names(sheet: Sheet, places: Sequence[tuple[int, int]]) -> list[str]:
 
 
 def _values(sheet: Sheet, rows: list[int], columns: list[int], note: Note) -> Table:
-    if len(rows) * len(columns) > 4 * sum(map(len, sheet.rows)) + 1_000_000:
+    if len(rows) * (columns[-1] + 1) > 4 * sum(map(len, sheet.rows)) + 1_000_000:
         raise sheet.error(0, None, "the table is almost empty; list its pairs as rows of `from, to, cost`")
     cells: list[str] = []
     for row in rows:

@@ -15,7 +15,7 @@ def _words(text: str) -> Words:
     return tuple(text.split())
 
 
-X, Y, Z = _words("x easting east"), _words("y northing north"), _words("z")
+X, Y, Z = _words("x easting"), _words("y northing"), _words("z")
 LATITUDE = _words("latitude lat breitengrad breite latitud breedtegraad")
 LONGITUDE = _words("longitude lon lng long langengrad lange longitud lengtegraad")
 STOP = _words("name stop city label place location customer client site town store node point ort address id")
@@ -35,6 +35,7 @@ DISTANCE = _words("distance dist km kilometres kilometers miles mi traveltime dr
 COST = (*_words("cost price kosten time duration length"), *DISTANCE)
 GAIN = _words("profit score benefit gain revenue utility rating")
 VALUE = (*WEIGHT, *COST, *GAIN, *_words("value coefficient q"))
+MEASURES = (*COST, *GAIN, *_words("weight value capacity quantity qty demand speed amount"))
 
 START = _words("start starttime begin starts")
 END = _words("end endtime finish finishtime completion ends")
@@ -60,6 +61,7 @@ SECONDS_IN = {
 _UNITS = {*SECONDS_IN, *_words("km mi miles mm cm ft deg degrees eur usd gbp chf")}
 _NUMBERING = {*_words("id no nr num number code")}
 _FILLERS = {*_NUMBERING, *_words("name in of coord coords coordinate pos gps wgs84")}
+_ANGLES = _words("latitude lat longitude lon lng")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
 
@@ -79,6 +81,7 @@ def parse(text: str) -> Heading:
     if words and words[-1] in _UNITS and (len(words) > 1 or (words[0] in SECONDS_IN and len(words[0]) > 3)):
         unit, words = words[-1], words[:-1] or ["time"]
     numbering = any(word in _NUMBERING for word in words) - ("name" in words)
+    words = [word for word in words if word in _ANGLES] or words  # as in stop_lat
     key = "".join(word for word in words if word not in _FILLERS)
     return Heading(key or ("id" if numbering > 0 else "".join(words)), unit, numbering)
 

@@ -7,6 +7,7 @@ import numpy as np
 from hopsolve_api.formats.matrices import SQUARE_FORMATS
 from hopsolve_api.formats.reading import ASSIGNMENTS, Reading
 from hopsolve_api.formats.tables import headings, spelling, times
+from hopsolve_api.formats.tables.grid import NO_VALUE
 from hopsolve_api.formats.tables.records import Records, numbered
 from hopsolve_api.formats.tables.sheet import Sheet, letters
 from hopsolve_api.problems import LinearAssignment, MaxCut, Qubo, Tsp
@@ -24,6 +25,8 @@ def read(sheet: Sheet, reading: Reading) -> Problem[Any] | None:
         is_cut = "value" not in table.columns or table.heading("value").key in headings.WEIGHT
         return _problem(table, reading.settle("this edge list", SQUARE_FORMATS, "maxcut" if is_cut else None), reading)
     if table := Records.find(sheet, _MATCHES, {}, reading.note):
+        if table.heading("first").key != "row":
+            table.columns["first"], table.columns["second"] = sorted(table.columns[role] for role in _EDGES)
         value = table.heading("value").key
         likely = "assignment" if value in headings.COST else "max-assignment" if value in headings.GAIN else None
         if any(headings.parse(title).key in ("step", "operation", "sequence") for title in table.titles):
@@ -59,7 +62,7 @@ def _find_values(table: Records) -> None:
 def _problem(table: Records, format: str, reading: Reading) -> Problem[Any]:
     table.drop_totals("first", "second")
     table.note_unused()
-    values = _values(table)
+    values = _values(table, forbidding=format not in ("maxcut", "qubo"))
     if format in ASSIGNMENTS:
         rows, labels = numbered(table.filled_down("first"), reading.note)
         columns, column_labels = numbered(table.filled("second"), reading.note)
@@ -81,12 +84,19 @@ def _problem(table: Records, format: str, reading: Reading) -> Problem[Any]:
     return kind(len(labels), np.column_stack([first, second, values]), labels=labels, name=reading.name)
 
 
-def _values(table: Records) -> Table:
+def _values(table: Records, forbidding: bool) -> Table:
     if "value" not in table.columns:
         table.note("The table has no column of weights, so every pair counts 1.")
         return np.ones(len(table.rows))
-    is_timed = any(":" in text for text in table.texts("value"))
-    values: Table = (times.read(table, "value") if is_timed else table.numbers("value"))[0]
+    texts = table.texts("value")
+    values = np.zeros(len(texts))
+    for at, text in enumerate(texts if forbidding else ()):
+        if text in NO_VALUE:
+            texts[at], values[at] = "0", np.inf
+    if values.any():
+        table.note(f"A row without a cost, such as row {table.row_number(int(values.argmax()))}, forbids its pair.")
+    is_timed = ":" in "".join(texts)
+    values += table.numbers("value", cells=times.as_minutes(texts, table.note) if is_timed else texts)[0]
     return values
 
 
@@ -95,12 +105,11 @@ def _once_each(table: Records, first: Indices, second: Indices, values: Table) -
     for at in np.flatnonzero(values != values[kept[group]])[:1]:
         raise table.error(int(at), "value", f"row {table.row_number(kept[group[at]])} gives this pair another value")
     kept.sort()
-    entries: Table = np.column_stack([first, second, values])[kept]
-    return entries
+    return np.column_stack([first[kept], second[kept], values[kept]])
 
 
 def _arcs(listed: Table, count: int, reading: Reading) -> Table:
-    arcs = listed[listed[:, 0] != listed[:, 1]]
+    arcs: Table = listed[listed[:, 0] != listed[:, 1]]
     if np.isin(arcs[:, 1] * count + arcs[:, 0], arcs[:, 0] * count + arcs[:, 1]).any():
         reading.note("Some pairs are listed in both directions, so each row is one-way. Other legs are forbidden.")
         return arcs

@@ -96,6 +96,9 @@ def _by_shape(sheet: Sheet, first: int, reading: Reading) -> Problem[Any]:
         is_long = len(sheet.rows) - first > len(header) + 1
         if (second_is_name and (has_values or is_graph)) or (is_graph and is_long):
             return pairs.read_by_position(sheet, first, reading)
+    is_ragged = len(set(map(len, sheet.rows[1:21]))) > 1
+    if sheet.delimiter == " " and is_ragged and reading.wanted not in ("tsp", *ASSIGNMENTS):
+        raise UnsettledError(f"{_unrecognised(sheet, 0)}; in a benchmark file, begin a line of text with #")
     cells = [text for row in body for text in row[1:20] if type(text) is not Unusable]
     is_wide = len(header) > 2 or (len(header) == 2 and (not sheet.rows[first][0] or all(map(grid.is_value, header))))
     if (
@@ -104,12 +107,16 @@ def _by_shape(sheet: Sheet, first: int, reading: Reading) -> Problem[Any]:
         or 2 * sum(map(grid.is_value, cells)) < max(1, len(cells))
     ):
         others = "" if sheet.title else f"; the formats are {', '.join(FORMATS)}"
-        found = f"row {sheet.row_numbers[first]} holds {shown(', '.join(header))}"
-        raise UnsettledError(f"the layout is not recognised: {found}; {_EXPECTED}{others}")
+        raise UnsettledError(f"{_unrecognised(sheet, first)}; {_EXPECTED}{others}")
     table = grid.read(sheet.from_row(first, reading.note), reading.note)
     if table.values.shape[1] < 2 and reading.wanted not in ASSIGNMENTS:
         raise UnsettledError(f"the table has only one column of numbers; {_EXPECTED}")
     return costs.problem(table, reading)
+
+
+def _unrecognised(sheet: Sheet, row: int) -> str:
+    cells = ", ".join(filter(None, sheet.rows[row]))
+    return f"the layout is not recognised: row {sheet.row_numbers[row]} holds {shown(cells)}"
 
 
 def _require_companions(sheet: Sheet, first: int) -> None:

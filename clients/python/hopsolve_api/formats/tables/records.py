@@ -46,6 +46,8 @@ class Records:
                     raise sheet.error(row, None, str(error)) from None
                 if columns.keys() >= required.keys():
                     return cls(sheet, row, columns, note)
+            if _heads_another_table(sheet, row):
+                break
         return None
 
     def heading(self, role: str) -> headings.Heading:
@@ -129,6 +131,14 @@ class Records:
         for column in self.spare_columns():
             title = self.titles[column] if column < len(self.titles) else ""
             self.note(f"Column {letters(column)} ({shown(title) if title else 'no heading'}) was not used.")
+
+
+def _heads_another_table(sheet: Sheet, row: int) -> bool:
+    """Below a header, `x,y` is a pair of names. Titles are narrower than the row that follows them."""
+    cells = [text for text in sheet.rows[row][:20] if text]
+    below = [text for following in sheet.rows[row + 1 : row + 2] for text in following[:20] if text]
+    known = sum(map(headings.is_known, cells))
+    return known > 1 and len(cells) >= len(below) and (known == len(cells) or any(map(spelling.is_number, below)))
 
 
 def numbered(names: Sequence[str], note: Note) -> tuple[list[int], list[str]]:

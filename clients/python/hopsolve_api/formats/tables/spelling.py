@@ -27,6 +27,7 @@ _WITH_MARK = {
     )
     for mark, other in (".,", ",.")
 }
+_BARE, _DIGIT = re.compile(r"-?\d+([.,]\d+)?"), re.compile(r"\d")
 _DOUBTFUL = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _USUAL_MARK = {",": ".", " ": ".", ";": ","}  # by delimiter
 _LONGEST = 400
@@ -57,7 +58,7 @@ def _spelled(text: str) -> _Spelled:
 
 
 def is_number(text: str) -> bool:
-    return bool(_spelled(text).values)
+    return bool(_BARE.fullmatch(text) or (_DIGIT.search(text) and _spelled(text).values))
 
 
 def numbers(cells: Sequence[str], place: Place, delimiter: str | None, note: Note, doubt: Doubt = None) -> Table:

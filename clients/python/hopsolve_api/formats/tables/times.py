@@ -76,6 +76,8 @@ def _require_known_units(table: Records, roles: tuple[str, ...]) -> None:
 
 def seconds(text: str, unit: int = 60) -> float | None:
     """The length of a time that states its own unit. In a column of seconds, 1:30 is a minute and a half."""
+    if not text[:1].isdecimal():
+        return None
     if clock := _CLOCK.fullmatch(text):
         first, second = int(clock[1]), int(clock[2])
         if clock[4]:

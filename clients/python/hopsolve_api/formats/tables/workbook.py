@@ -44,7 +44,8 @@ def _workbook(content: bytes, note: Note) -> list[Sheet]:
             rows = {number: list(map(_text, row)) for number, row in cells.rows(page)}
             if any(cell is _NO_VALUE for row in rows.values() for cell in row):
                 saved_values = saved_values or load_workbook(BytesIO(content), read_only=True, data_only=True)
-                _fill_formulas(rows, cells.rows(saved_values[page.title]))
+                if _fill_formulas(rows, cells.rows(saved_values[page.title])) == {"0"}:
+                    note(f"Every formula of sheet {page.title!r} was saved as 0; it may never have been calculated.")
             numbers = [number for number, row in rows.items() if any(row)]
             if not numbers:
                 note(f"Sheet {page.title!r} is empty and was not used.")
@@ -82,12 +83,16 @@ class _Cells:
                 yield number, row
 
 
-def _fill_formulas(rows: dict[int, list[str]], saved: Iterator[tuple[int, tuple[Any, ...]]]) -> None:
+def _fill_formulas(rows: dict[int, list[str]], saved: Iterator[tuple[int, tuple[Any, ...]]]) -> set[str]:
+    """Put in the values that were saved with the formulas, and return them."""
+    found = set()
     for number, row in saved:
         for column, cell in enumerate(row):
             # A formula that gives empty text has no value either, but it has the type of text.
             if rows[number][column] is _NO_VALUE and (cell.value is not None or cell.data_type == "str"):
-                rows[number][column] = _text(cell)
+                rows[number][column] = text = _text(cell)
+                found.add(text)
+    return found
 
 
 def _text(cell: Any) -> str:
