@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from hopsolve_api import Client, read
@@ -9,7 +10,10 @@ from hopsolve_api import Client, read
 problem = read(Path(__file__).parent / "problems" / "deliveries.tsp")
 command = [sys.executable, "-m", "hopsolve", "serve", "--address", "127.0.0.1:0"]
 
-with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+with (
+    tempfile.TemporaryDirectory() as jobs,
+    subprocess.Popen([*command, "--data-dir", jobs], stderr=subprocess.PIPE, text=True) as server,
+):
     try:
         for line in server.stderr:
             print(line, end="", flush=True)

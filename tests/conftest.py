@@ -1,11 +1,12 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+import threading
+import time
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -25,7 +26,7 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--simulate-gpu", action="store_true", help="run the solver suite on the simulated GPU too (slow)")
+    parser.addoption("--simulate-gpu", action="store_true", help="run the solver suite on the simulated GPU too")
 
 
 def pytest_generate_tests(metafunc):
@@ -63,21 +64,60 @@ def card(request):
     return found if isinstance(found, cards.Card) else request.getfixturevalue("simulate")()
 
 
-@contextmanager
-def running_server():
-    with subprocess.Popen(
-        [*COMMAND, "serve", "--address", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True
-    ) as process:
+class Server:
+    """`hopsolve serve` on loopback, with its log. Use it as a context manager."""
+
+    def __init__(self, data_dir, *flags, address="127.0.0.1:0", **popen):
+        arguments = [*COMMAND, "serve", "--address", address, "--data-dir", data_dir, *map(str, flags)]
+        self.process, self.log = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, **popen), []
+        self._reader = threading.Thread(target=lambda: [self.log.append(line) for line in self.process.stderr])
+        self._reader.start()
+
+    def logged_address(self, words):
+        def found():
+            assert self.process.poll() is None, "".join(self.log)
+            return re.search(rf"{words} on ([\w.:]+)", "".join(self.log))
+
+        return eventually(found)[1]
+
+    def __enter__(self):
         try:
-            ready = next(line for line in process.stderr if line.startswith("Serving on "))
-            yield SimpleNamespace(address=ready.split()[-1], process=process)
-        finally:
-            process.terminate()
+            self.address = self.logged_address("Serving")
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        self._reader.join()
+        self.process.stderr.close()
+
+
+def eventually(condition, seconds=150):
+    patience = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < patience, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def children(pid):
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return [int(child) for task in tasks for child in (task / "children").read_text().split()]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
 
 
 @pytest.fixture(scope="session")
-def server():
-    with running_server() as started:
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("jobs")) as started:
         yield started
 
 
@@ -85,3 +125,6 @@ def server():
 def client(server):
     with Client(server.address) as connected:
         yield connected
+        for job in connected.jobs().jobs:  # one left by a failed test would hold up the others
+            if not job.ended:
+                connected.cancel(job.id)

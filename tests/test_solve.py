@@ -186,7 +186,7 @@ def test_on_one_core_the_sides_take_turns(monkeypatch):
 )
 def test_a_faulty_baseline_costs_only_the_baseline(fault, message):
     ortools.warm_up(["tsp"])
-    child = ortools._idle[-1]._process.pid
+    child = ortools._children.idle[-1]._process.pid
     once = iter([lambda: os.kill(child, fault)])
     result = hopsolve.solve(medium("tsp"), time_limit=0.5, on_improvement=lambda _: next(once, int)())
     assert result.status == "feasible"

@@ -5,6 +5,7 @@ spawn runs the caller's script again.
 """
 
 import contextlib
+import fcntl
 import os
 import pickle
 import pkgutil
@@ -15,7 +16,8 @@ import threading
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, BinaryIO, Literal, NamedTuple
+from pathlib import Path
+from typing import Any, BinaryIO, Literal, NamedTuple, cast
 
 
 class Message(NamedTuple):
@@ -37,13 +39,18 @@ class Child:
     """A process that runs one call at a time, and ends when its parent does."""
 
     def __init__(self) -> None:
+        lifeline, self._lifeline = os.pipe()
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", "from hopsolve.isolation import serve_parent; serve_parent()"],
+            [sys.executable, "-P", "-c", f"from hopsolve.isolation import serve_parent; serve_parent({lifeline})"],
+            pass_fds=[lifeline],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
             start_new_session=True,  # Ctrl-C is for the parent to act on
         )
+        os.close(lifeline)
+        with contextlib.suppress(OSError):  # wider pipes carry a large problem sooner, but a user may have only so many
+            fcntl.fcntl(cast(BinaryIO, self._process.stdin), fcntl.F_SETPIPE_SZ, 1 << 20)
         self._listener: Callable[[Message], None] = lambda _: None
         self._lock = threading.Lock()
         self._death: Message | None = None
@@ -62,6 +69,12 @@ class Child:
         if death is not None:
             listener(death)
         self._outbox.put((function, arguments))
+
+    def wait_for(self, function: str, *arguments: Any) -> Message:
+        """Call a function that sends no progress, and return how it ended."""
+        replies = queue.SimpleQueue[Message]()
+        self.call(function, arguments, replies.put)
+        return replies.get()
 
     def stop(self) -> None:
         """Ask the running call to return."""
@@ -84,16 +97,45 @@ class Child:
             while True:
                 message = pickle.load(pipe)
                 self._listener(message)
+                del message
         self.kill()
         self._outbox.put(None)
+        os.close(self._lifeline)
         with self._lock:
             self._death = Message("died", f"its process ended with status {self._process.wait()}")
             listener = self._listener
         listener(self._death)
 
 
-def serve_parent() -> None:
+class Spares:
+    """Idle children, which threads may share."""
+
+    def __init__(self) -> None:
+        self.idle: list[Child] = []
+        os.register_at_fork(after_in_child=self.idle.clear)
+
+    def take(self) -> Child:
+        with contextlib.suppress(IndexError):
+            while not (child := self.idle.pop()).alive:
+                pass
+            return child
+        return Child()
+
+    def put(self, child: Child) -> None:
+        self.idle.append(child)
+
+
+def prefer_for_oom_kill(weight: int) -> None:
+    """When memory runs out, Linux should take this process rather than its parent. `weight` is up to 1,000."""
+    with contextlib.suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text(str(weight))
+
+
+def serve_parent(lifeline: int) -> None:
     """The main loop of a child."""
+    # The kernel sends a fatal signal when the parent's end closes, even while native code holds the GIL.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not reach the pipe
     lock = threading.Lock()

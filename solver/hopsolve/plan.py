@@ -24,12 +24,28 @@ class Plan:
     shortened: bool  # by the caller's deadline
     baseline_shortened: bool
     cores: int  # that the solve keeps busy
+    available: int  # cores
     wants_gpu: bool
+    shortest: float  # the lowest time limit that it would accept
+    memory: float  # estimated bytes, of our side
+
+    @property
+    def seconds(self) -> float:
+        """How long the whole solve may take."""
+        return (self.time_limit or math.inf) * (1 + self.take_turns)
 
     @classmethod
-    def of(cls, problem: Problem[Any], options: Options, seconds_to_deadline: float | None = None) -> "Plan":
+    def of(
+        cls,
+        problem: Problem[Any],
+        options: Options,
+        seconds_to_deadline: float = math.inf,
+        cores: int | None = None,
+        memory: float = math.inf,
+    ) -> "Plan":
+        """The solve may use `cores`, or else all, and `memory` bytes."""
         require_problem(problem)
-        effort, cores = kinds.effort(problem), available_cores()
+        effort, cores = kinds.effort(problem), cores or available_cores()
         take_turns = options.baseline and cores == 1
         turns = 2 if take_turns else 1
         minimum = float(f"{effort.minimum * turns:.2g}")
@@ -37,13 +53,19 @@ class Plan:
             raise InputError(f"time_limit is {options.time_limit} s; a problem of this size needs {minimum} s")
         theirs = options.time_limit or effort.default
         ours = theirs if options.steps is None else options.time_limit or math.inf
-        usable = math.inf
-        if seconds_to_deadline is not None:
-            # The answer must be judged and sent, and the baseline may run a little over.
-            usable = max(minimum, 0.93 * seconds_to_deadline - 0.03 - 2 * effort.finish - 0.08 * options.baseline)
+        # The answer must be judged and sent, and the baseline may run a little over.
+        usable = max(
+            minimum, 0.93 * seconds_to_deadline - 0.03 - 2 * effort.finish - 0.08 * options.baseline - effort.transfer
+        )
         sides = 2 if options.baseline else 1
         threads = options.threads or (1 if effort.useful <= SMALL_SECONDS else max(1, cores // sides))
         threads = threads if effort.parallel else 1
+        if not options.threads:
+            threads = int(max(1, min(threads, (memory - effort.memory) / effort.thread_memory)))
+        if (needed := effort.memory + threads * effort.thread_memory) > memory:
+            raise InputError(
+                f"the solve would need about {needed / 2**20:,.0f} MiB, over the limit of {memory / 2**20:,.0f}"
+            )
         return cls(
             threads=threads,
             time_limit=min(ours, usable) / turns if min(ours, usable) < math.inf else None,
@@ -53,5 +75,8 @@ class Plan:
             shortened=usable < ours,
             baseline_shortened=usable < theirs,
             cores=min(cores, threads * sides),
+            available=cores,
+            shortest=minimum,
+            memory=needed,
             wants_gpu=options.network and (effort.suits_gpu if options.device == "auto" else options.device == "gpu"),
         )

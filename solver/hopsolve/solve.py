@@ -67,19 +67,23 @@ def run(
         comparison=judge.compare(ours, theirs, problem.maximizing),
         best=judge.best(ours, theirs, problem.maximizing),
         history=sorted(ours.history + (baseline.history if baseline else []), key=lambda entry: entry.seconds),
-        run=Run(
-            name=problem.name,
-            kind=problem.kind,
-            hash=problem.digest(),
-            version=__version__,
-            processor=machine.processor(),
-            seed=options.seed,
-            threads=plan.threads,
-            time_limit=plan.time_limit,
-            steps=options.steps,
-            queue_seconds=0.0,
-            setup_seconds=setup_seconds,
-        ),
+        run=describe_run(problem, options, plan, setup_seconds),
+    ).about(problem)
+
+
+def describe_run(problem: Problem[Any], options: Options, plan: Plan, setup_seconds: float) -> Run:
+    return Run(
+        name=problem.name,
+        kind=problem.kind,
+        hash=problem.digest(),
+        version=__version__,
+        processor=machine.processor(),
+        seed=options.seed,
+        threads=plan.threads,
+        time_limit=plan.time_limit,
+        steps=options.steps,
+        queue_seconds=0.0,
+        setup_seconds=setup_seconds,
     )
 
 

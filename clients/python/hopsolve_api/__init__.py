@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from hopsolve_api.errors import InputError, ServerError
 from hopsolve_api.formats import read, read_all, read_solution
+from hopsolve_api.jobs import Job
 from hopsolve_api.options import Anneal
 from hopsolve_api.problems.base import Problem, Solution
 from hopsolve_api.problems.job_shop import JobShop, Schedule
@@ -16,19 +17,19 @@ from hopsolve_api.results import Improvement, Result
 from hopsolve_api.version import __version__
 
 if TYPE_CHECKING:
-    from hopsolve_api.client import Client
+    from hopsolve_api.client import AsyncClient, Client
 
 __all__ = [
-    "Anneal", "Bits", "Client", "Cut", "Improvement", "InputError", "JobShop", "LinearAssignment", "Matching",
-    "MaxCut", "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result", "Schedule", "ServerError",
-    "Solution", "Tour", "Tsp", "__version__", "read", "read_all", "read_solution",
+    "Anneal", "AsyncClient", "Bits", "Client", "Cut", "Improvement", "InputError", "Job", "JobShop",
+    "LinearAssignment", "Matching", "MaxCut", "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result",
+    "Schedule", "ServerError", "Solution", "Tour", "Tsp", "__version__", "read", "read_all", "read_solution",
 ]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:
-    """Import gRPC only for those who use the client."""
-    if name != "Client":
+    """Import gRPC only for those who use a client."""
+    if name not in ("Client", "AsyncClient"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from hopsolve_api.client import Client
+    from hopsolve_api import client
 
-    return Client
+    return getattr(client, name)

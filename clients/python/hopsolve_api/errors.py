@@ -6,8 +6,11 @@ class InputError(ValueError):
 
 
 class ServerError(RuntimeError):
-    """A call failed for a reason other than its input. `code` is the name of the gRPC status."""
+    """A call failed for a reason other than its input. `code` is the name of the gRPC status.
 
-    def __init__(self, message: str, code: str = "UNKNOWN") -> None:
+    A busy server suggests `retry_after`, in seconds.
+    """
+
+    def __init__(self, message: str, code: str = "UNKNOWN", retry_after: float | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.retry_after = code, retry_after

@@ -2,9 +2,13 @@
 
 import json
 from dataclasses import dataclass, fields, is_dataclass
-from typing import Any, Generic, Literal
+from datetime import datetime
+from importlib import import_module
+from os import PathLike
+from typing import Any, Generic, Literal, Self
 
-from hopsolve_api.problems.base import S, Solution
+from hopsolve_api.errors import InputError
+from hopsolve_api.problems.base import Problem, S, Solution
 
 Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StoppedBy = Literal["proof", "time_limit", "deadline", "steps", "target", "cancelled"]
@@ -88,7 +92,7 @@ class Run:
 class Result(Generic[S]):
     status: Status
     reason: str | None  # why it is infeasible or unknown
-    stopped_by: StoppedBy
+    stopped_by: StoppedBy | None  # None in a job that is running or has failed
     objective: float | None
     solution: S | None
     bound: float | None
@@ -100,13 +104,43 @@ class Result(Generic[S]):
     history: list[Improvement[S]]
     run: Run
 
+    @property
+    def cancelled(self) -> bool:
+        """Whether either side was cut short by its caller."""
+        return "cancelled" in (self.stopped_by, self.baseline and self.baseline.stopped_by)
+
+    def about(self, problem: Problem[S]) -> Self:
+        """Remember the problem, for `plot`. It is no field, so it is not compared, copied or sent."""
+        self.__dict__["_problem"] = problem
+        return self
+
+    def plot(self, path: str | PathLike[str] | None = None, problem: Problem[S] | None = None) -> Any:
+        """Return a Matplotlib figure of both answers and their progress, and save it if `path` is given.
+
+        It needs the whole `hopsolve` package. The result of a job needs to be given its `problem`.
+        """
+        problem = problem or self.__dict__.get("_problem")
+        if problem is None or problem.digest() != self.run.hash:
+            raise InputError("plot needs the problem that this is the result of: plot(problem=...)")
+        figure = import_module("hopsolve.plots").figure(problem, self)
+        if path is not None:
+            figure.savefig(path)
+        return figure
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
     def to_dict(self) -> dict[str, Any]:
         content: dict[str, Any] = _plain(self)
         return content
 
     def to_json(self) -> str:
-        """Return one line of JSON. Labels that JSON cannot hold are written as text."""
-        return json.dumps(self.to_dict(), default=str, allow_nan=False)
+        return to_json(self)
+
+
+def to_json(value: Any) -> str:
+    """Return a result or a job as one line of JSON. Times, and labels that JSON cannot hold, are written as text."""
+    return json.dumps(_plain(value), default=str, allow_nan=False)
 
 
 def _plain(value: Any) -> Any:
@@ -114,6 +148,8 @@ def _plain(value: Any) -> Any:
         return {name: field for name, field in vars(value).items() if field is not None}
     if is_dataclass(value):
         return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, datetime):
+        return value.isoformat()
     return [_plain(item) for item in value] if isinstance(value, list) else value
 
 
@@ -126,3 +162,12 @@ class Encoding:
     offset: float
     bias: Any
     weights: Any  # None for a network too large to write out
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What a server makes of a solution."""
+
+    valid: bool
+    objective: float | None
+    reason: str | None  # the rule that it breaks

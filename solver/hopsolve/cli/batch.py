@@ -1,80 +1,158 @@
-"""Solves the files named on the command line, one after another."""
+"""Solves the problems named on the command line, some at a time, and reports each as it ends."""
 
+import asyncio
 import signal
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from time import monotonic
+from typing import Any, TypeVar
 
-import hopsolve_api
-from hopsolve.cli import report
-from hopsolve.solve import solve
-from hopsolve_api import InputError, Problem, Result, ServerError, read_all
-from hopsolve_api.options import OptionArguments
+from hopsolve import kinds
+from hopsolve.cli import folder, inputs, records, report, summary
+from hopsolve.cli.flags import SolveFlags
+from hopsolve.cli.folder import Folder, Record
+from hopsolve.cli.inputs import Input
+from hopsolve.cli.progress import Progress
+from hopsolve.cli.solvers import Solver
+from hopsolve.cli.statuses import BAD_INPUT, NO_SOLUTION, SOLVED
+from hopsolve_api import InputError, Result
+from hopsolve_api.options import Options
 
-SOLVED, NO_SOLUTION, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
-_NOT_PROBLEMS = (".tour", ".sln", ".md")
+T = TypeVar("T")
+
+_WATCHED_FROM = 0.25  # seconds; a shorter solve is not worth the cost of reporting its progress
+_SUMMARY_SECONDS = 10
+_CLAIM_SECONDS = 0.2
 
 
-def run(
-    paths: Sequence[Path],
-    format: str | None,
-    options: OptionArguments,
-    server: str | None,
-    show: Callable[[Problem[Any], Result[Any]], None],
-) -> int:
-    """Return the exit status. A bad file does not stop the rest."""
-    status, cancel = SOLVED, threading.Event()
-    with _solver(server, cancel) as solve_one:
-        for file in (file for path in paths for file in _files(path)):
+@dataclass
+class Batch:
+    """A bad file does not stop the rest. The first Ctrl-C or SIGTERM keeps the best so far, and the second quits."""
+
+    files: Sequence[Path]
+    format: str | None
+    flags: SolveFlags
+    out: Folder | None
+    best_known: Mapping[str, float]
+    json: bool
+    plot: bool
+    _rows: list[summary.Row] = field(default_factory=list)
+    _status: int = SOLVED
+    _signal: int = 0
+
+    def __post_init__(self) -> None:
+        self._unread, self._read, self._deferred = deque(self.files), deque[Input](), deque[Input]()
+        self._progress, self._single = Progress(len(self.files)), len(self.files) == 1
+        self._disk, self._reading = ThreadPoolExecutor(1), asyncio.Lock()
+        self._next_summary = monotonic() + _SUMMARY_SECONDS
+
+    async def run(self, solver: Solver) -> int:
+        """Return the exit status."""
+        showing = asyncio.create_task(self._progress.show())
+        try:
+            await solver.open()
+            for number in (signal.SIGINT, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self._interrupt, number, solver)
+            await asyncio.gather(*(self._work(solver) for _ in range(solver.parallel)))
+        finally:
+            solver.stop()
+            showing.cancel()
+            await solver.close()
+        self._conclude()
+        return 128 + self._signal if self._signal else self._status
+
+    def _interrupt(self, number: int, solver: Solver) -> None:
+        self._signal = number
+        for either in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(either, signal.SIG_DFL)
+        solver.stop()
+
+    async def _on_disk(self, work: Callable[..., T], *arguments: Any) -> T:
+        """Reading, writing and drawing must not hold up the running solves."""
+        return await asyncio.get_running_loop().run_in_executor(self._disk, work, *arguments)
+
+    async def _work(self, solver: Solver) -> None:
+        while (source := await self._next()) and not self._signal:
             try:
-                problems = read_all(file, format)
-            except InputError as error:
-                report.error(error)
-                status = BAD_INPUT
-                continue
-            for problem in problems:
+                await self._settle(source, solver)
+            except BrokenPipeError:
+                raise
+            except Exception as error:
+                self._fail(f"{source.problem.name}: ", error)
+
+    async def _next(self) -> Input | None:
+        """What another process is solving comes last, by when it may be done."""
+        async with self._reading:
+            while not self._read and self._unread and not self._signal:
+                self._progress.files_begun += 1
                 try:
-                    result = solve_one(problem, **options)
-                except (InputError, ServerError) as error:
-                    report.error(f"{problem.name}: {error}")
-                    status = max(status, BAD_INPUT if isinstance(error, InputError) else NO_SOLUTION)
-                    continue
-                show(problem, result)
-                if cancel.is_set():
-                    return INTERRUPTED
-                if result.best.solution is None:
-                    status = max(status, NO_SOLUTION)
-    return status
+                    self._read += await self._on_disk(inputs.read, self._unread.popleft(), self.format)
+                except (InputError, MemoryError) as error:
+                    self._fail("", error)
+                self._single = self._single and len(self._read) == 1
+            if not self._read and self._deferred:
+                await asyncio.sleep(_CLAIM_SECONDS / len(self._deferred))
+                return self._deferred.popleft()
+            return self._read.popleft() if self._read else None
 
+    def _fail(self, place: str, error: Exception) -> None:
+        report.error(f"{place}{error or type(error).__name__}")
+        self._status = max(self._status, BAD_INPUT if isinstance(error, InputError) else NO_SOLUTION)
 
-def _files(path: Path) -> list[Path]:
-    """An empty folder stands for itself, so that reading it reports the error."""
-    inside = sorted(file for file in path.rglob("*") if file.is_file()) if path.is_dir() else []
-    visible = [file for file in inside if not any(part[0] == "." for part in file.relative_to(path).parts)]
-    return [file for file in visible if file.suffix.lower() not in _NOT_PROBLEMS] or [path]
+    async def _settle(self, source: Input, solver: Solver) -> None:
+        problem, out = source.problem, self.out
+        options = Options.of(self.flags.options(problem))
+        if out is None:
+            return self._show(source, *await self._solve(source, options, solver), fresh=True)
+        if not out.claim(key := folder.key(problem, options)):
+            return self._deferred.append(source)
+        try:
+            stored = out.record(key)
+            result, record = (
+                (records.result_of(stored, problem), stored) if stored else await self._solve(source, options, solver)
+            )
+            try:
+                await self._on_disk(self._keep, out, key, source, result, None if stored else record)
+            finally:  # a full disk must not cost the answer
+                self._show(source, result, record, fresh=not stored)
+        finally:
+            out.release(key)
 
+    async def _solve(self, source: Input, options: Options, solver: Solver) -> tuple[Result[Any], Record]:
+        problem = source.problem
+        with self._progress.watching(problem) as watched:
+            is_long = options.steps or (options.time_limit or kinds.effort(problem).default) >= _WATCHED_FROM
+            result = await solver.solve(problem, options, watched.improved if is_long else None)
+        known = inputs.best_known(self.best_known, str(source.file), problem.name)
+        return result, records.record_of(source, result, self.flags.as_text(), known)
 
-@contextmanager
-def _solver(server: str | None, cancel: threading.Event) -> Iterator[Callable[..., Result[Any]]]:
-    if server is None:
-        yield partial(_solve_here, cancel=cancel)
-    else:
-        with hopsolve_api.Client(server) as client:
-            yield client.solve
+    def _keep(self, out: Folder, key: str, source: Input, result: Result[Any], new: Record | None) -> None:
+        saved_as = records.save(out, key, source.problem, result, new) if new else key
+        if self.plot and saved_as:
+            records.draw(out, saved_as, source.problem, result)
+        if (began := monotonic()) > self._next_summary:
+            summary.rebuild(out, self.best_known)
+            self._next_summary = monotonic() + max(_SUMMARY_SECONDS, 50 * (monotonic() - began))
 
+    def _show(self, source: Input, result: Result[Any], record: Record, fresh: bool) -> None:
+        self._rows.append(row := summary.row_of(record, self.best_known))
+        title = f"{source.problem.name}: {source.problem.describe()}" + ("" if fresh else " (solved before)")
+        if self.json:
+            report.note(title)
+            report.out(result.to_json())
+        else:
+            report.out(title, *(report.details(result, row) if self._single else [report.one_line(result, row)]))
+        if result.best.solution is None:
+            self._status = max(self._status, NO_SOLUTION)
 
-def _solve_here(problem: Any, cancel: threading.Event, **options: Any) -> Result[Any]:
-    """The first Ctrl-C keeps the best answer so far; a second one quits."""
-
-    def interrupt(*_: object) -> None:
-        cancel.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    previous = signal.signal(signal.SIGINT, interrupt)
-    try:
-        return solve(problem, cancel=cancel, **options)
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    def _conclude(self) -> None:
+        if len(self._rows) > 1:
+            (report.note if self.json else report.out)("", *report.table(summary.totals(self._rows)))
+        if self.best_known and (missing := sum(row["best_known"] is None for row in self._rows)):
+            report.note(f"No best-known value was listed for {missing:,} of {len(self._rows):,}.")
+        if self.out and self._rows:
+            summary.rebuild(self.out, self.best_known)
+            report.note(f"Results are in {self.out.path}: see {folder.SUMMARY} and {folder.REPORT}.")

@@ -1,81 +1,121 @@
 """What the command line prints."""
 
 import sys
-from typing import Any
+import threading
+from collections.abc import Mapping, Sequence
+from typing import Any, TextIO
 
-from hopsolve_api import Problem, Result
+from hopsolve.plots.words import printable, verdict
+from hopsolve_api import Result, Solution
 
-_SIDES = {"hopfield": "Hopsolve", "ortools": "OR-Tools"}
-_SHOWN_CHARACTERS = 200
+_LONGEST_ANSWER = 1500  # characters
 
-
-def _printable(text: object) -> str:
-    """Names come from files, and must not move the cursor or start a line."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in str(text))
+_printing = threading.RLock()
+_status: Any = None  # a Rich display, while there are lines to redraw
 
 
-def note(text: object) -> None:
-    print(_printable(text), file=sys.stderr)
+def show_status(lines: Sequence[str]) -> None:
+    """Keep these at the foot of the terminal."""
+    global _status
+    with _printing:
+        if lines:
+            from rich.console import Console
+            from rich.live import Live
+            from rich.text import Text
+
+            if not _status:
+                plain = {"redirect_stdout": False, "redirect_stderr": False, "auto_refresh": False, "transient": True}
+                _status = Live(console=Console(stderr=True), **plain)  # type: ignore[arg-type]
+                _status.start()
+                _status.console.show_cursor(True)  # a kill would leave it hidden
+            _status.update(Text("\n".join(lines), "dim", no_wrap=True, overflow="ellipsis"), refresh=True)
+        elif _status:
+            _status.stop()
+            _status = None
+
+
+def _print(lines: Sequence[object], stream: TextIO) -> None:
+    with _printing:
+        show_status([])
+        print("\n".join(map(printable, lines)), file=stream, flush=True)
+
+
+def out(*lines: object) -> None:
+    _print(lines, sys.stdout)
+
+
+def note(*lines: object) -> None:
+    _print(lines, sys.stderr)
 
 
 def error(cause: object) -> None:
     note(f"error: {cause}")
 
 
-def print_json(_: Problem[Any], result: Result[Any]) -> None:
-    print(result.to_json(), flush=True)
-
-
-def _number(value: float | None) -> str:
+def figure(value: float | None) -> str:
     return "-" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:,.10g}"
 
 
-def _side(title: str, side: Any) -> tuple[str, ...]:
-    seconds = "-" if side.seconds is None else f"{side.seconds:.3f}"
-    return title, _number(side.objective), _number(side.bound), side.status, seconds, side.stopped_by or "-"
+def table(rows: Sequence[Sequence[Any]]) -> list[str]:
+    """Return aligned lines. The first row holds the headings, and a column that holds a number is set to the right."""
+    cells = [[printable(cell) if isinstance(cell, str) else figure(cell) for cell in row] for row in rows]
+    columns = list(zip(*cells, strict=True))
+    numeric = [all(set(cell) <= set("0123456789,.-+e") for cell in column[1:]) for column in columns]
+    specs = [f"{'>' if right else '<'}{max(map(len, column))}" for column, right in zip(columns, numeric, strict=True)]
+    return ["  ".join(map(format, row, specs)).rstrip() for row in cells]
 
 
-def _verdict(result: Result[Any]) -> str | None:
-    comparison = result.comparison
-    if comparison.winner == "tie":
-        return "A tie."
-    if comparison.winner is None:
-        return None if result.baseline is None else f"No winner: {comparison.reason}."
-    if comparison.advantage is None:
-        return f"{_SIDES[comparison.winner]} wins: {comparison.reason}."
-    return f"{_SIDES[comparison.winner]} wins by {100 * abs(comparison.advantage):.3g}%."
+def details(result: Result[Any], row: Mapping[str, Any] | None = None) -> list[str]:
+    """Both sides in full, and the answer. `row` is the result's in a summary, for the gaps."""
+    gaps = [] if row is None or row["best_known"] is None else [row["gap_percent"], None, row["baseline_gap_percent"]]
+    rows = [["", "objective", "bound", "status", "seconds", "stopped by"], _side("Hopsolve", result)]
+    network, baseline = result.network, result.baseline
+    rows.append(["  network alone", network.objective, "", "", f"{network.seconds:.3f}", ""] if network else [])
+    rows.append(_side("OR-Tools", baseline) if baseline else [])
+    for cells, gap in zip(rows, ["gap %", *("" if gap is None else f"{gap:z.3f}" for gap in gaps)], strict=False):
+        cells[2:2] = [gap] if cells and gaps else []
+    answer = [] if result.best.solution is None else [f"Best: {_answer(result.best.solution)}"]
+    return [*table([cells for cells in rows if cells]), *_notes(result), *answer]
 
 
-def _notes(result: Result[Any]) -> list[str | None]:
-    notes = [_verdict(result)]
+def one_line(result: Result[Any], row: Mapping[str, Any]) -> str:
+    def side(title: str, found: Any, gap: float | None) -> str:
+        remarks = [found.status] * (found.status != "feasible") + ([] if gap is None else [f"gap {gap:z.3f}%"])
+        return f"{title} {figure(found.objective)}" + (f" ({', '.join(remarks)})" if remarks else "")
+
+    sides = [side("Hopsolve", result, row["gap_percent"])]
+    sides += [side("OR-Tools", result.baseline, row["baseline_gap_percent"])] if result.baseline else []
+    return " ".join([f"  {', '.join(sides)}.", *_notes(result)])
+
+
+def _side(title: str, side: Any) -> list[Any]:
+    seconds = None if side.seconds is None else f"{side.seconds:.3f}"
+    return [title, side.objective, side.bound, side.status, seconds, side.stopped_by or "-"]
+
+
+def _notes(result: Result[Any]) -> list[str]:
+    notes = [verdict(result.comparison)] if result.baseline else []
     if result.reason:
         notes.append(f"{result.status.capitalize()}: {result.reason}.")
     if result.baseline and result.baseline.message and result.baseline.stopped_by:
         notes.append(f"OR-Tools: {result.baseline.message}.")
-    if result.best.solution is not None:
-        answer = str(result.best.solution.by_label())
-        if len(answer) > _SHOWN_CHARACTERS:
-            answer = f"{answer[:60].rpartition(', ')[0]}, ... (--json prints it all)"
-        notes.append(f"Best: {answer}")
     return notes
 
 
-def print_table(problem: Problem[Any], result: Result[Any]) -> None:
-    from rich.console import Console
-    from rich.table import Table
+def _answer(solution: Solution) -> str:
+    """In the user's own names, where that fits on a screen."""
 
-    table = Table(box=None, pad_edge=False)
-    for heading in ("", "objective", "bound", "status", "seconds", "stopped by"):
-        numeric = heading in ("objective", "bound", "seconds")
-        table.add_column(heading, justify="right" if numeric else "left", overflow="fold")
-    table.add_row(*_side("Hopsolve", result))
-    if result.network:
-        table.add_row("  network alone", _number(result.network.objective), "", "", f"{result.network.seconds:.3f}")
-    if result.baseline:
-        table.add_row(*_side("OR-Tools", result.baseline))
-    console = Console(markup=False, highlight=False, emoji=False, width=None if sys.stdout.isatty() else 200)
-    console.print(_printable(f"{problem.name}: {problem.describe()}"), style="bold", soft_wrap=True)
-    console.print(table)
-    for line in filter(None, _notes(result)):
-        console.print(_printable(line), soft_wrap=True)
-    console.print()
+    def value(held: Any) -> str:
+        return ", ".join(f"{machine} at {start}" for machine, start in held) if isinstance(held, list) else str(held)
+
+    answer = solution.by_label()
+    if isinstance(answer, Mapping):
+        text = "; ".join(f"{name}: {value(held)}" for name, held in answer.items())
+    else:
+        text = " > ".join(map(str, answer))
+    longest = _LONGEST_ANSWER if getattr(solution, "labels", None) else 100  # bare indices are for programs
+    return (
+        text
+        if len(text) <= longest
+        else f"{text[:60].rpartition(' ')[0].rstrip(' >')} ... (--json or --out has it all)"
+    )

@@ -1,73 +1,136 @@
-"""The calls of `hopsolve.v1.SolverService`."""
+"""The calls of `hopsolve.v1.SolverService`. Each takes a `Call`, and returns or sends the fields of its response."""
 
 import asyncio
-import contextlib
-import logging
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
-from dataclasses import replace
-from time import perf_counter
-from typing import Any, TypeVar
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
 
-import grpc
-
-from hopsolve.plan import Plan
-from hopsolve.workers.local import LocalPool, WorkerDied
-from hopsolve_api import wire
+from hopsolve import kinds, machine
+from hopsolve.service import metrics
+from hopsolve.service.intake import Intake, aside
+from hopsolve.service.jobs import Jobs
+from hopsolve.workers import solving
+from hopsolve.workers.admission import Ticket
+from hopsolve.workers.pool import Pool
 from hopsolve_api.errors import InputError
-from hopsolve_api.results import Result
+from hopsolve_api.jobs import Limits, ServerInfo
+from hopsolve_api.results import Improvement, Result, Side, Verdict
+from hopsolve_api.version import __version__
 
-T = TypeVar("T")
+Fields = dict[str, Any]
 
-log = logging.getLogger("hopsolve")
+
+@dataclass
+class Call:
+    method: str
+    owner: str
+    request: bytes
+    deadline: float  # on the wall clock
+    send: Callable[[Fields], Awaitable[None]]
+    queued: ExitStack = field(default_factory=ExitStack)  # closing it takes the request out of the queue's bytes
+    notes: Fields = field(default_factory=dict)  # for the log
+
+    def __post_init__(self) -> None:
+        self.size = len(self.request)
 
 
 class Servicer:
-    def __init__(self, pool: LocalPool) -> None:
-        self._pool = pool
+    def __init__(self, pool: Pool, intake: Intake, jobs: Jobs, limits: Limits) -> None:
+        self._pool, self._intake, self._jobs, self._limits = pool, intake, jobs, limits
+        self.solves: set[solving.Solve] = set()
 
-    async def Solve(self, request: Any, context: Any) -> Any:
-        async with _statuses(context), contextlib.aclosing(self._solve(request, context, False)) as events:
-            return wire.solve_response([event async for event in events][-1])
+    async def Solve(self, call: Call) -> Fields:
+        return {"result": await self._run(await self._solve_of(call), call)}
 
-    async def StreamSolve(self, request: Any, context: Any) -> None:
-        async with _statuses(context), contextlib.aclosing(self._solve(request, context, True)) as events:
-            async for event in events:
-                await context.write(wire.solve_response(event, stream=True))
+    async def StreamSolve(self, call: Call) -> Fields:
+        """A caller that reads slowly gets only each side's latest."""
+        solve, news = await self._solve_of(call), asyncio.Event()
+        unsent: dict[Side, Improvement[Any]] = {}
 
-    async def Encode(self, request: Any, context: Any) -> Any:
-        async with _statuses(context):
-            problem = await _decoded(wire.read_problem, request)
-            async with self._pool.worker(1) as worker:
-                worker.start("written_energy", problem)
-                return wire.encode_response([reply async for reply in worker.replies()][-1])
+        def keep(found: Improvement[Any]) -> None:
+            unsent[found.source] = found
+            news.set()
 
-    async def _solve(self, request: Any, context: Any, stream: bool) -> AsyncGenerator[Any, None]:
-        problem, options = await _decoded(wire.read_solve_request, request)
-        queued = perf_counter()
-        async with self._pool.worker(Plan.of(problem, options).cores) as worker:
-            waited = perf_counter() - queued
-            worker.start("solve", problem, options, Plan.of(problem, options, context.time_remaining()), stream)
-            async for event in worker.replies():
-                is_result = isinstance(event, Result)
-                yield replace(event, run=replace(event.run, queue_seconds=waited)) if is_result else event
+        solve.on_improvement = keep
+        running = asyncio.create_task(self._run(solve, call))
+        running.add_done_callback(lambda _: news.set())
+        try:
+            while unsent or not running.done():
+                news.clear()
+                await (call.send({"improvement": unsent.pop(next(iter(unsent)))}) if unsent else news.wait())
+        finally:
+            running.cancel()
+        return {"result": running.result()}
 
+    async def Encode(self, call: Call) -> Fields:
+        problem = (await self._read(call))["problem"]
+        effort = kinds.effort(problem)
+        if (needed := effort.memory + effort.thread_memory) > self._limits.memory_bytes:
+            raise InputError(f"encoding would need about {needed / 2**20:,.0f} MiB, over this server's limit")
+        async with self._pool.worker(Ticket(1, 1, needed, effort.minimum), call.deadline - time.time()) as worker:
+            call.queued.close()
+            return dict(vars(await worker.call("written_energy", problem.unlabelled())))
 
-async def _decoded(read: Callable[[Any], T], request: Any) -> T:
-    """Validating a large problem takes long enough to hold up other calls."""
-    return await asyncio.to_thread(read, request)
+    async def Check(self, call: Call) -> Fields:
+        request = await self._read(call)
+        try:
+            return vars(
+                Verdict(True, await aside(call.size, lambda: request["problem"].check(request["solution"])), None)
+            )
+        except InputError as broken:
+            return vars(Verdict(False, None, str(broken)))
 
+    async def GetServerInfo(self, _: Call) -> Fields:
+        pool = self._pool
+        cores, workers = machine.available_cores(), pool.admission.workers
+        return vars(ServerInfo(__version__, machine.processor(), cores, pool.gpus, workers, self._limits))
 
-@contextlib.asynccontextmanager
-async def _statuses(context: Any) -> AsyncIterator[None]:
-    try:
-        yield
-    except InputError as error:
-        await context.abort(grpc.StatusCode.INVALID_ARGUMENT, str(error)[:1000])
-    except MemoryError:
-        await context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "the server ran out of memory")
-    except WorkerDied as error:
-        log.error("%s", error)
-        await context.abort(grpc.StatusCode.INTERNAL, str(error))
-    except Exception:
-        log.exception("A call failed")
-        await context.abort(grpc.StatusCode.INTERNAL, "the call failed; the server's log has the cause")
+    async def SubmitJob(self, call: Call) -> Fields:
+        job = await self._jobs.submit(call.owner, call.request)
+        call.notes["job"] = job.id
+        return {"job": job}
+
+    async def GetJob(self, call: Call) -> Fields:
+        request = await self._read(call)
+        if not request["wait"]:
+            return {"job": await self._jobs.get(call.owner, request["id"])}
+        return {"job": next(iter([job async for job in self._jobs.watch(call.owner, request["id"]) if job.ended]))}
+
+    async def WatchJob(self, call: Call) -> Fields:
+        async for job in self._jobs.watch(call.owner, (await self._read(call))["id"]):
+            if not job.ended:
+                await call.send({"job": job})
+        return {"job": job}
+
+    async def CancelJob(self, call: Call) -> Fields:
+        return {"job": await self._jobs.cancel(call.owner, (await self._read(call))["id"])}
+
+    async def ListJobs(self, call: Call) -> Fields:
+        return vars(await self._jobs.page(call.owner, **await self._read(call)))
+
+    async def DeleteJob(self, call: Call) -> Fields:
+        await self._jobs.delete(call.owner, (await self._read(call))["id"])
+        return {}
+
+    async def _read(self, call: Call) -> Fields:
+        request, call.request = call.request, b""
+        return await aside(call.size, lambda: self._intake.read(call.method, request))
+
+    async def _solve_of(self, call: Call) -> solving.Solve:
+        request = await self._read(call)
+        size = 0 if request["options"].initial is None else call.size  # only checking it takes time
+        solve = await aside(size, lambda: self._intake.solve(**request, awaited=True))
+        solve.deadline, solve.on_start = call.deadline, call.queued.close
+        return solve
+
+    async def _run(self, solve: solving.Solve, call: Call) -> Result[Any]:
+        self.solves.add(solve)
+        try:
+            result = await solve.run()
+        finally:
+            self.solves.discard(solve)
+        metrics.count(result)
+        call.notes |= {"kind": result.run.kind, "status": result.status, "winner": result.comparison.winner}
+        return result

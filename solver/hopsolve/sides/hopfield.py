@@ -25,7 +25,7 @@ from hopsolve_api.results import Improvement, NetworkReport, Status, StoppedBy
 @dataclass(frozen=True)
 class Outcome:
     status: Status
-    stopped_by: StoppedBy
+    stopped_by: StoppedBy | None
     seconds: float
     objective: float | None = None
     solution: Any = None

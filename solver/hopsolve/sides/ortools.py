@@ -1,7 +1,5 @@
 """The baseline's side, seen from the parent: a warm child process, its deadline, and its checked answer."""
 
-import os
-import queue
 import threading
 from dataclasses import replace
 from functools import cache
@@ -9,7 +7,7 @@ from time import perf_counter
 from typing import Any
 
 from hopsolve import kinds
-from hopsolve.isolation import Child, Message
+from hopsolve.isolation import Message, Spares
 from hopsolve.kinds.common.baseline import Claim, Request, Skipped
 from hopsolve.plan import Plan
 from hopsolve.sides.record import Listener
@@ -23,31 +21,19 @@ _CHILD_MODULE = "hopsolve.kinds.common.baseline"
 _PREPARE_SECONDS = 120
 _CANCEL_GRACE_SECONDS = 0.08
 
-_idle: list[Child] = []
-os.register_at_fork(after_in_child=_idle.clear)
-
-
-def _take_child() -> Child:
-    while True:
-        try:
-            child = _idle.pop()
-        except IndexError:
-            return Child()
-        if child.alive:
-            return child
+_children = Spares()
 
 
 def warm_up(kind_names: list[str]) -> None:
     """Have a child ready for these kinds."""
-    child, replies = _take_child(), queue.SimpleQueue[Message]()
+    child = _children.take()
     for kind in kind_names:
-        child.call(f"{_CHILD_MODULE}:prepare", (kind,), replies.put)
-        replies.get()
-    _idle.append(child)
+        child.wait_for(f"{_CHILD_MODULE}:prepare", kind)
+    _children.put(child)
 
 
 @cache
-def _version() -> str:
+def version() -> str:
     from importlib import metadata
 
     try:
@@ -62,7 +48,7 @@ class BaselineSide:
     def __init__(self, problem: Problem[Any], options: Options, plan: Plan, listener: Listener | None) -> None:
         self._problem, self._plan, self._listener = problem, plan, listener
         self._request = Request(plan.baseline_time_limit, plan.threads, options.seed, options.target)
-        self._child = _take_child()
+        self._child = _children.take()
         self._lock = threading.Lock()
         self._ended = threading.Event()
         self._ending: Message | None = None
@@ -81,12 +67,12 @@ class BaselineSide:
 
     def __exit__(self, *_: object) -> None:
         if self._ending is not None and self._ending.type == "returned" and self._child.alive:
-            _idle.append(self._child)
+            _children.put(self._child)
         else:
             self._child.kill()
 
     def wait_until_warm(self, cancel: threading.Event) -> None:
-        _version()
+        version()
         deadline = perf_counter() + _PREPARE_SECONDS
         while not (self._ended.wait(0.02) or cancel.is_set() or perf_counter() > deadline):
             pass
@@ -162,7 +148,7 @@ class BaselineSide:
         solver = kinds.baseline_solver(self._problem.kind)
         threads = self._plan.threads if solver == "cp_sat" else 1  # the other solvers use only one
         return Baseline(
-            solver, _version(), self._settings, threads, status, stopped_by, objective, solution, bound, seconds,
+            solver, version(), self._settings, threads, status, stopped_by, objective, solution, bound, seconds,
             claim.message,
         )  # fmt: skip
 

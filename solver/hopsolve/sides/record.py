@@ -62,8 +62,8 @@ class Record:
             seconds = perf_counter() - self._began
             if self.standing.offer(candidate):
                 self.history.append(Improvement("hopfield", seconds, candidate.objective))
-            # Checking and sending may take a tenth of the time; beyond that, only the latest best is sent.
-            if self._listener and self.standing.best and self._sending_seconds < 0.02 + 0.1 * seconds:
+            # Checking and sending may take a thirtieth of the time; beyond that, only the latest best is sent.
+            if self._listener and self.standing.best and self._sending_seconds < 0.01 + seconds / 30:
                 self.send(*self.checked(self.standing.best))
                 self._sending_seconds += perf_counter() - self._began - seconds
 

@@ -1,10 +1,13 @@
 """What a worker process does."""
 
-import logging
+import time
+from dataclasses import replace
 from typing import Any
 
-from hopsolve import kinds
-from hopsolve.isolation import Link
+from hopsolve import kinds, logs
+from hopsolve.isolation import Link, prefer_for_oom_kill
+from hopsolve.machine import available_cores
+from hopsolve.network.gpu import card
 from hopsolve.plan import Plan
 from hopsolve.sides import ortools
 from hopsolve.solve import encode, run
@@ -14,15 +17,31 @@ from hopsolve_api.problems.base import Problem
 from hopsolve_api.results import Encoding, Result
 
 
-def warm_up(_: Link) -> None:
-    logging.basicConfig(format="%(message)s")
+def begin(_: Link, index: int) -> None:
+    logs.configure()
+    prefer_for_oom_kill(500)
+    card.take_turn(index)
+
+
+def warm_up(_: Link) -> list[str]:
+    """Load all that a solve may need, and return the names of the machine's GPUs."""
     kinds.warm_up()
     ortools.warm_up(list(PROBLEM_TYPES))
+    found = card.find()
+    return [found.name] * found.count if isinstance(found, card.Card) else []
 
 
-def solve(link: Link, problem: Problem[Any], options: Options, plan: Plan, stream: bool) -> Result[Any]:
+def solve(
+    link: Link, problem: Problem[Any], options: Options, deadline: float, stream: bool, cores: int | None
+) -> Result[Any]:
+    """`deadline` is by the wall clock, which other machines share. Only `steps` may bring more threads than cores."""
+    cores = cores or available_cores()
+    if options.threads and options.steps is None:
+        options = replace(options, threads=min(options.threads, max(1, cores // (1 + options.baseline))))
+    plan = Plan.of(problem, options, deadline - time.time(), cores)
     return run(problem, options, plan, link.stop, link.send if stream else None)
 
 
 def written_energy(_: Link, problem: Problem[Any]) -> Encoding:
-    return encode(problem).written_out()
+    encoding = encode(problem).written_out()
+    return replace(encoding, bias=encoding.bias[None])

@@ -35,6 +35,10 @@ def named(labels: Labels | None, index: SupportsIndex) -> str:
     return repr(label(labels, operator.index(index)))
 
 
+def counted(count: int, one: str, several: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
 def _is_label_field(name: str) -> bool:
     return name.endswith("labels")
 

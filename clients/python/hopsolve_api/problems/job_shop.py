@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import EXACT_LIMIT, is_whole, tidy
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label, named
+from hopsolve_api.problems.base import Problem, Solution, counted, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 
 Operation = tuple[tuple[int, float], ...]  # its choices of (machine, duration)
@@ -135,7 +135,7 @@ class JobShop(Problem[Schedule]):
 
     def describe(self) -> str:
         machines = len(np.unique(self.operations.machines))
-        return f"job shop, {len(self.jobs):,} jobs, {machines:,} machines, minimising the makespan"
+        return f"job shop, {counted(len(self.jobs), 'job')}, {counted(machines, 'machine')}, minimising the makespan"
 
     def _per_operation(self, value: Any, name: str) -> Table:
         rows = [fields.vector(row, f"{name}[{job}]") for job, row in _items(value, name)]

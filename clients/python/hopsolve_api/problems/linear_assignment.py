@@ -10,7 +10,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label, named
+from hopsolve_api.problems.base import Problem, Solution, counted, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
@@ -105,7 +105,9 @@ class LinearAssignment(Problem[Matching]):
 
     def describe(self) -> str:
         goal = "maximising" if self.maximize else "minimising"
-        return f"linear assignment, {self.shape[0]:,} rows, {self.shape[1]:,} columns, {goal} the total"
+        return (
+            f"linear assignment, {counted(self.shape[0], 'row')}, {counted(self.shape[1], 'column')}, {goal} the total"
+        )
 
     def _score(self, solution: Matching) -> float:
         rows, columns = fields.pairs(solution.pairs, "pairs", self.shape).T

@@ -8,7 +8,7 @@ import numpy as np
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.base import Problem, Solution, counted, label
 from hopsolve_api.problems.fields import Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, Terms, nonzero_entries, split
 
@@ -84,7 +84,7 @@ class MaxCut(Problem[Cut]):
         return True
 
     def describe(self) -> str:
-        return f"max-cut, {self.node_count:,} nodes, {len(self.edges):,} edges, maximising the cut"
+        return f"max-cut, {counted(self.node_count, 'node')}, {counted(len(self.edges), 'edge')}, maximising the cut"
 
     def _score(self, solution: Cut) -> float:
         sides = fields.indices(solution.sides, "sides", self.node_count, 2).astype(np.int8)

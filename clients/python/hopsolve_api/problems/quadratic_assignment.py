@@ -10,7 +10,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label, named
+from hopsolve_api.problems.base import Problem, Solution, counted, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 
 
@@ -78,7 +78,7 @@ class QuadraticAssignment(Problem[Placement]):
         )
 
     def describe(self) -> str:
-        sizes = f"{len(self.flow):,} facilities, {len(self.distance):,} locations"
+        sizes = f"{counted(len(self.flow), 'facility', 'facilities')}, {counted(len(self.distance), 'location')}"
         return f"quadratic assignment, {sizes}, minimising the cost"
 
     def _score(self, solution: Placement) -> float:

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, label
+from hopsolve_api.problems.base import Problem, Solution, counted, label
 from hopsolve_api.problems.fields import Labels, Table
 from hopsolve_api.problems.sparse import Terms, nonzero_entries
 
@@ -62,7 +62,7 @@ class Qubo(Problem[Bits]):
         return cls(*nonzero_entries(matrix, "matrix"), offset, labels=labels)
 
     def describe(self) -> str:
-        return f"QUBO, {self.size:,} variables, {len(self.terms):,} terms, minimising"
+        return f"QUBO, {counted(self.size, 'variable')}, {counted(len(self.terms), 'term')}, minimising"
 
     def _score(self, solution: Bits) -> float:
         bits = fields.indices(solution.bits, "bits", self.size, 2).astype(np.bool_)

@@ -10,7 +10,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
 from hopsolve_api.problems import fields, metrics
-from hopsolve_api.problems.base import Problem, Solution, label, named
+from hopsolve_api.problems.base import Problem, Solution, counted, label, named
 from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
@@ -173,7 +173,7 @@ class Tsp(Problem[Tour]):
         return costs
 
     def describe(self) -> str:
-        return f"TSP, {self.node_count:,} cities, minimising the {'tour' if self.closed else 'path'}"
+        return f"TSP, {counted(self.node_count, 'city', 'cities')}, minimising the {'tour' if self.closed else 'path'}"
 
     def _score(self, solution: Tour) -> float:
         count = self.node_count

@@ -59,7 +59,7 @@ class _StoppedBy:
 class _StoppedByEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_StoppedBy.ValueType], _builtins.type):
     DESCRIPTOR: _descriptor.EnumDescriptor
     STOPPED_BY_UNSPECIFIED: _StoppedBy.ValueType  # 0
-    """A baseline that was skipped or crashed."""
+    """A side that was skipped, has crashed or is still running."""
     STOPPED_BY_PROOF: _StoppedBy.ValueType  # 1
     """A proof of optimality or infeasibility."""
     STOPPED_BY_TIME_LIMIT: _StoppedBy.ValueType  # 2
@@ -77,7 +77,7 @@ class StoppedBy(_StoppedBy, metaclass=_StoppedByEnumTypeWrapper):
     """What ended a side's search."""
 
 STOPPED_BY_UNSPECIFIED: StoppedBy.ValueType  # 0
-"""A baseline that was skipped or crashed."""
+"""A side that was skipped, has crashed or is still running."""
 STOPPED_BY_PROOF: StoppedBy.ValueType  # 1
 """A proof of optimality or infeasibility."""
 STOPPED_BY_TIME_LIMIT: StoppedBy.ValueType  # 2

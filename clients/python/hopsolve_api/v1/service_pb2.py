@@ -22,11 +22,12 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from hopsolve_api.v1 import job_pb2 as hopsolve_dot_v1_dot_job__pb2
 from hopsolve_api.v1 import problem_pb2 as hopsolve_dot_v1_dot_problem__pb2
 from hopsolve_api.v1 import result_pb2 as hopsolve_dot_v1_dot_result__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hopsolve/v1/service.proto\x12\x0bhopsolve.v1\x1a\x19hopsolve/v1/problem.proto\x1a\x18hopsolve/v1/result.proto\"\xf2\x02\n\x07Options\x12\x17\n\ntime_limit\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05steps\x18\x02 \x01(\x04H\x01\x88\x01\x01\x12\x13\n\x06target\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x0c\n\x04seed\x18\x04 \x01(\x04\x12\x14\n\x07threads\x18\x05 \x01(\rH\x03\x88\x01\x01\x12\x13\n\x06\x64\x65vice\x18\x06 \x01(\tH\x04\x88\x01\x01\x12\x15\n\x08\x62\x61seline\x18\x07 \x01(\x08H\x05\x88\x01\x01\x12\x13\n\x06polish\x18\x08 \x01(\x08H\x06\x88\x01\x01\x12\x14\n\x07network\x18\t \x01(\x08H\x07\x88\x01\x01\x12&\n\x07initial\x18\n \x01(\x0b\x32\x15.hopsolve.v1.Solution\x12#\n\x06\x61nneal\x18\x0b \x01(\x0b\x32\x13.hopsolve.v1.AnnealB\r\n\x0b_time_limitB\x08\n\x06_stepsB\t\n\x07_targetB\n\n\x08_threadsB\t\n\x07_deviceB\x0b\n\t_baselineB\t\n\x07_polishB\n\n\x08_network\"\xd0\x01\n\x06\x41nneal\x12\x15\n\x08replicas\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x12\n\x05steps\x18\x02 \x01(\x04H\x01\x88\x01\x01\x12\x1e\n\x11start_temperature\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x1c\n\x0f\x65nd_temperature\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x12\n\x05shape\x18\x05 \x01(\tH\x04\x88\x01\x01\x42\x0b\n\t_replicasB\x08\n\x06_stepsB\x14\n\x12_start_temperatureB\x12\n\x10_end_temperatureB\x08\n\x06_shape\"\\\n\x0cSolveRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\x12%\n\x07options\x18\x02 \x01(\x0b\x32\x14.hopsolve.v1.Options\"4\n\rSolveResponse\x12#\n\x06result\x18\x01 \x01(\x0b\x32\x13.hopsolve.v1.Result\"b\n\x12StreamSolveRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\x12%\n\x07options\x18\x02 \x01(\x0b\x32\x14.hopsolve.v1.Options\"v\n\x13StreamSolveResponse\x12/\n\x0bimprovement\x18\x01 \x01(\x0b\x32\x18.hopsolve.v1.ImprovementH\x00\x12%\n\x06result\x18\x02 \x01(\x0b\x32\x13.hopsolve.v1.ResultH\x00\x42\x07\n\x05\x65vent\"6\n\rEncodeRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\"\x8a\x01\n\x0e\x45ncodeResponse\x12\x0e\n\x06\x66\x61mily\x18\x01 \x01(\t\x12\x0f\n\x07neurons\x18\x02 \x01(\x04\x12\x0e\n\x06offset\x18\x03 \x01(\x01\x12!\n\x04\x62ias\x18\x04 \x01(\x0b\x32\x13.hopsolve.v1.Matrix\x12$\n\x07weights\x18\x05 \x01(\x0b\x32\x13.hopsolve.v1.Matrix2\xe6\x01\n\rSolverService\x12>\n\x05Solve\x12\x19.hopsolve.v1.SolveRequest\x1a\x1a.hopsolve.v1.SolveResponse\x12R\n\x0bStreamSolve\x12\x1f.hopsolve.v1.StreamSolveRequest\x1a .hopsolve.v1.StreamSolveResponse0\x01\x12\x41\n\x06\x45ncode\x12\x1a.hopsolve.v1.EncodeRequest\x1a\x1b.hopsolve.v1.EncodeResponseB\'\n\x0bhopsolve.v1P\x01Z\x16hopsolve/v1;hopsolvev1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19hopsolve/v1/service.proto\x12\x0bhopsolve.v1\x1a\x15hopsolve/v1/job.proto\x1a\x19hopsolve/v1/problem.proto\x1a\x18hopsolve/v1/result.proto\"\xf2\x02\n\x07Options\x12\x17\n\ntime_limit\x18\x01 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\x05steps\x18\x02 \x01(\x04H\x01\x88\x01\x01\x12\x13\n\x06target\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x0c\n\x04seed\x18\x04 \x01(\x04\x12\x14\n\x07threads\x18\x05 \x01(\rH\x03\x88\x01\x01\x12\x13\n\x06\x64\x65vice\x18\x06 \x01(\tH\x04\x88\x01\x01\x12\x15\n\x08\x62\x61seline\x18\x07 \x01(\x08H\x05\x88\x01\x01\x12\x13\n\x06polish\x18\x08 \x01(\x08H\x06\x88\x01\x01\x12\x14\n\x07network\x18\t \x01(\x08H\x07\x88\x01\x01\x12&\n\x07initial\x18\n \x01(\x0b\x32\x15.hopsolve.v1.Solution\x12#\n\x06\x61nneal\x18\x0b \x01(\x0b\x32\x13.hopsolve.v1.AnnealB\r\n\x0b_time_limitB\x08\n\x06_stepsB\t\n\x07_targetB\n\n\x08_threadsB\t\n\x07_deviceB\x0b\n\t_baselineB\t\n\x07_polishB\n\n\x08_network\"\xd0\x01\n\x06\x41nneal\x12\x15\n\x08replicas\x18\x01 \x01(\rH\x00\x88\x01\x01\x12\x12\n\x05steps\x18\x02 \x01(\x04H\x01\x88\x01\x01\x12\x1e\n\x11start_temperature\x18\x03 \x01(\x01H\x02\x88\x01\x01\x12\x1c\n\x0f\x65nd_temperature\x18\x04 \x01(\x01H\x03\x88\x01\x01\x12\x12\n\x05shape\x18\x05 \x01(\tH\x04\x88\x01\x01\x42\x0b\n\t_replicasB\x08\n\x06_stepsB\x14\n\x12_start_temperatureB\x12\n\x10_end_temperatureB\x08\n\x06_shape\"\\\n\x0cSolveRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\x12%\n\x07options\x18\x02 \x01(\x0b\x32\x14.hopsolve.v1.Options\"4\n\rSolveResponse\x12#\n\x06result\x18\x01 \x01(\x0b\x32\x13.hopsolve.v1.Result\"b\n\x12StreamSolveRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\x12%\n\x07options\x18\x02 \x01(\x0b\x32\x14.hopsolve.v1.Options\"v\n\x13StreamSolveResponse\x12/\n\x0bimprovement\x18\x01 \x01(\x0b\x32\x18.hopsolve.v1.ImprovementH\x00\x12%\n\x06result\x18\x02 \x01(\x0b\x32\x13.hopsolve.v1.ResultH\x00\x42\x07\n\x05\x65vent\"6\n\rEncodeRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\"\x8a\x01\n\x0e\x45ncodeResponse\x12\x0e\n\x06\x66\x61mily\x18\x01 \x01(\t\x12\x0f\n\x07neurons\x18\x02 \x01(\x04\x12\x0e\n\x06offset\x18\x03 \x01(\x01\x12!\n\x04\x62ias\x18\x04 \x01(\x0b\x32\x13.hopsolve.v1.Matrix\x12$\n\x07weights\x18\x05 \x01(\x0b\x32\x13.hopsolve.v1.Matrix\"^\n\x0c\x43heckRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\x12\'\n\x08solution\x18\x02 \x01(\x0b\x32\x15.hopsolve.v1.Solution\"d\n\rCheckResponse\x12\r\n\x05valid\x18\x01 \x01(\x08\x12\x16\n\tobjective\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x13\n\x06reason\x18\x03 \x01(\tH\x01\x88\x01\x01\x42\x0c\n\n_objectiveB\t\n\x07_reason\"\x16\n\x14GetServerInfoRequest\"\x8e\x01\n\x15GetServerInfoResponse\x12\x0f\n\x07version\x18\x01 \x01(\t\x12\x11\n\tprocessor\x18\x02 \x01(\t\x12\r\n\x05\x63ores\x18\x03 \x01(\r\x12\x0c\n\x04gpus\x18\x04 \x03(\t\x12\x0f\n\x07workers\x18\x05 \x01(\r\x12#\n\x06limits\x18\x06 \x01(\x0b\x32\x13.hopsolve.v1.Limits\"\xb8\x01\n\x06Limits\x12\x15\n\rmessage_bytes\x18\x01 \x01(\x04\x12\x14\n\x0cproblem_size\x18\x02 \x01(\x04\x12\x12\n\ntime_limit\x18\x03 \x01(\x01\x12\x14\n\x0cmemory_bytes\x18\x04 \x01(\x04\x12\x14\n\x0cqueued_calls\x18\x05 \x01(\r\x12\x14\n\x0cqueued_bytes\x18\x06 \x01(\x04\x12\x13\n\x0bqueued_jobs\x18\x07 \x01(\r\x12\x16\n\x0eretention_days\x18\x08 \x01(\x01\"t\n\x10SubmitJobRequest\x12%\n\x07problem\x18\x01 \x01(\x0b\x32\x14.hopsolve.v1.Problem\x12%\n\x07options\x18\x02 \x01(\x0b\x32\x14.hopsolve.v1.Options\x12\x12\n\nrequest_id\x18\x03 \x01(\t\"2\n\x11SubmitJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.hopsolve.v1.Job\")\n\rGetJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x0c\n\x04wait\x18\x02 \x01(\x08\"/\n\x0eGetJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.hopsolve.v1.Job\"\x1d\n\x0fWatchJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"1\n\x10WatchJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.hopsolve.v1.Job\"\x1e\n\x10\x43\x61ncelJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"2\n\x11\x43\x61ncelJobResponse\x12\x1d\n\x03job\x18\x01 \x01(\x0b\x32\x10.hopsolve.v1.Job\"^\n\x0fListJobsRequest\x12$\n\x05state\x18\x01 \x01(\x0e\x32\x15.hopsolve.v1.JobState\x12\x11\n\tpage_size\x18\x02 \x01(\r\x12\x12\n\npage_token\x18\x03 \x01(\t\"K\n\x10ListJobsResponse\x12\x1e\n\x04jobs\x18\x01 \x03(\x0b\x32\x10.hopsolve.v1.Job\x12\x17\n\x0fnext_page_token\x18\x02 \x01(\t\"\x1e\n\x10\x44\x65leteJobRequest\x12\n\n\x02id\x18\x01 \x01(\t\"\x13\n\x11\x44\x65leteJobResponse2\xb9\x06\n\rSolverService\x12>\n\x05Solve\x12\x19.hopsolve.v1.SolveRequest\x1a\x1a.hopsolve.v1.SolveResponse\x12R\n\x0bStreamSolve\x12\x1f.hopsolve.v1.StreamSolveRequest\x1a .hopsolve.v1.StreamSolveResponse0\x01\x12\x41\n\x06\x45ncode\x12\x1a.hopsolve.v1.EncodeRequest\x1a\x1b.hopsolve.v1.EncodeResponse\x12>\n\x05\x43heck\x12\x19.hopsolve.v1.CheckRequest\x1a\x1a.hopsolve.v1.CheckResponse\x12V\n\rGetServerInfo\x12!.hopsolve.v1.GetServerInfoRequest\x1a\".hopsolve.v1.GetServerInfoResponse\x12J\n\tSubmitJob\x12\x1d.hopsolve.v1.SubmitJobRequest\x1a\x1e.hopsolve.v1.SubmitJobResponse\x12\x41\n\x06GetJob\x12\x1a.hopsolve.v1.GetJobRequest\x1a\x1b.hopsolve.v1.GetJobResponse\x12I\n\x08WatchJob\x12\x1c.hopsolve.v1.WatchJobRequest\x1a\x1d.hopsolve.v1.WatchJobResponse0\x01\x12J\n\tCancelJob\x12\x1d.hopsolve.v1.CancelJobRequest\x1a\x1e.hopsolve.v1.CancelJobResponse\x12G\n\x08ListJobs\x12\x1c.hopsolve.v1.ListJobsRequest\x1a\x1d.hopsolve.v1.ListJobsResponse\x12J\n\tDeleteJob\x12\x1d.hopsolve.v1.DeleteJobRequest\x1a\x1e.hopsolve.v1.DeleteJobResponseB\'\n\x0bhopsolve.v1P\x01Z\x16hopsolve/v1;hopsolvev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,22 +35,56 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'hopsolve_api.v1.service_pb2
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\013hopsolve.v1P\001Z\026hopsolve/v1;hopsolvev1'
-  _globals['_OPTIONS']._serialized_start=96
-  _globals['_OPTIONS']._serialized_end=466
-  _globals['_ANNEAL']._serialized_start=469
-  _globals['_ANNEAL']._serialized_end=677
-  _globals['_SOLVEREQUEST']._serialized_start=679
-  _globals['_SOLVEREQUEST']._serialized_end=771
-  _globals['_SOLVERESPONSE']._serialized_start=773
-  _globals['_SOLVERESPONSE']._serialized_end=825
-  _globals['_STREAMSOLVEREQUEST']._serialized_start=827
-  _globals['_STREAMSOLVEREQUEST']._serialized_end=925
-  _globals['_STREAMSOLVERESPONSE']._serialized_start=927
-  _globals['_STREAMSOLVERESPONSE']._serialized_end=1045
-  _globals['_ENCODEREQUEST']._serialized_start=1047
-  _globals['_ENCODEREQUEST']._serialized_end=1101
-  _globals['_ENCODERESPONSE']._serialized_start=1104
-  _globals['_ENCODERESPONSE']._serialized_end=1242
-  _globals['_SOLVERSERVICE']._serialized_start=1245
-  _globals['_SOLVERSERVICE']._serialized_end=1475
+  _globals['_OPTIONS']._serialized_start=119
+  _globals['_OPTIONS']._serialized_end=489
+  _globals['_ANNEAL']._serialized_start=492
+  _globals['_ANNEAL']._serialized_end=700
+  _globals['_SOLVEREQUEST']._serialized_start=702
+  _globals['_SOLVEREQUEST']._serialized_end=794
+  _globals['_SOLVERESPONSE']._serialized_start=796
+  _globals['_SOLVERESPONSE']._serialized_end=848
+  _globals['_STREAMSOLVEREQUEST']._serialized_start=850
+  _globals['_STREAMSOLVEREQUEST']._serialized_end=948
+  _globals['_STREAMSOLVERESPONSE']._serialized_start=950
+  _globals['_STREAMSOLVERESPONSE']._serialized_end=1068
+  _globals['_ENCODEREQUEST']._serialized_start=1070
+  _globals['_ENCODEREQUEST']._serialized_end=1124
+  _globals['_ENCODERESPONSE']._serialized_start=1127
+  _globals['_ENCODERESPONSE']._serialized_end=1265
+  _globals['_CHECKREQUEST']._serialized_start=1267
+  _globals['_CHECKREQUEST']._serialized_end=1361
+  _globals['_CHECKRESPONSE']._serialized_start=1363
+  _globals['_CHECKRESPONSE']._serialized_end=1463
+  _globals['_GETSERVERINFOREQUEST']._serialized_start=1465
+  _globals['_GETSERVERINFOREQUEST']._serialized_end=1487
+  _globals['_GETSERVERINFORESPONSE']._serialized_start=1490
+  _globals['_GETSERVERINFORESPONSE']._serialized_end=1632
+  _globals['_LIMITS']._serialized_start=1635
+  _globals['_LIMITS']._serialized_end=1819
+  _globals['_SUBMITJOBREQUEST']._serialized_start=1821
+  _globals['_SUBMITJOBREQUEST']._serialized_end=1937
+  _globals['_SUBMITJOBRESPONSE']._serialized_start=1939
+  _globals['_SUBMITJOBRESPONSE']._serialized_end=1989
+  _globals['_GETJOBREQUEST']._serialized_start=1991
+  _globals['_GETJOBREQUEST']._serialized_end=2032
+  _globals['_GETJOBRESPONSE']._serialized_start=2034
+  _globals['_GETJOBRESPONSE']._serialized_end=2081
+  _globals['_WATCHJOBREQUEST']._serialized_start=2083
+  _globals['_WATCHJOBREQUEST']._serialized_end=2112
+  _globals['_WATCHJOBRESPONSE']._serialized_start=2114
+  _globals['_WATCHJOBRESPONSE']._serialized_end=2163
+  _globals['_CANCELJOBREQUEST']._serialized_start=2165
+  _globals['_CANCELJOBREQUEST']._serialized_end=2195
+  _globals['_CANCELJOBRESPONSE']._serialized_start=2197
+  _globals['_CANCELJOBRESPONSE']._serialized_end=2247
+  _globals['_LISTJOBSREQUEST']._serialized_start=2249
+  _globals['_LISTJOBSREQUEST']._serialized_end=2343
+  _globals['_LISTJOBSRESPONSE']._serialized_start=2345
+  _globals['_LISTJOBSRESPONSE']._serialized_end=2420
+  _globals['_DELETEJOBREQUEST']._serialized_start=2422
+  _globals['_DELETEJOBREQUEST']._serialized_end=2452
+  _globals['_DELETEJOBRESPONSE']._serialized_start=2454
+  _globals['_DELETEJOBRESPONSE']._serialized_end=2473
+  _globals['_SOLVERSERVICE']._serialized_start=2476
+  _globals['_SOLVERSERVICE']._serialized_end=3301
 # @@protoc_insertion_point(module_scope)

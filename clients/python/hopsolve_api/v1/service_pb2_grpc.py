@@ -51,6 +51,46 @@ class SolverServiceStub:
                 request_serializer=hopsolve_dot_v1_dot_service__pb2.EncodeRequest.SerializeToString,
                 response_deserializer=hopsolve_dot_v1_dot_service__pb2.EncodeResponse.FromString,
                 _registered_method=True)
+        self.Check = channel.unary_unary(
+                '/hopsolve.v1.SolverService/Check',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.CheckRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.CheckResponse.FromString,
+                _registered_method=True)
+        self.GetServerInfo = channel.unary_unary(
+                '/hopsolve.v1.SolverService/GetServerInfo',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.GetServerInfoRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.GetServerInfoResponse.FromString,
+                _registered_method=True)
+        self.SubmitJob = channel.unary_unary(
+                '/hopsolve.v1.SolverService/SubmitJob',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.SubmitJobRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.SubmitJobResponse.FromString,
+                _registered_method=True)
+        self.GetJob = channel.unary_unary(
+                '/hopsolve.v1.SolverService/GetJob',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.GetJobRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.GetJobResponse.FromString,
+                _registered_method=True)
+        self.WatchJob = channel.unary_stream(
+                '/hopsolve.v1.SolverService/WatchJob',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.WatchJobRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.WatchJobResponse.FromString,
+                _registered_method=True)
+        self.CancelJob = channel.unary_unary(
+                '/hopsolve.v1.SolverService/CancelJob',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.CancelJobRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.CancelJobResponse.FromString,
+                _registered_method=True)
+        self.ListJobs = channel.unary_unary(
+                '/hopsolve.v1.SolverService/ListJobs',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.ListJobsRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.ListJobsResponse.FromString,
+                _registered_method=True)
+        self.DeleteJob = channel.unary_unary(
+                '/hopsolve.v1.SolverService/DeleteJob',
+                request_serializer=hopsolve_dot_v1_dot_service__pb2.DeleteJobRequest.SerializeToString,
+                response_deserializer=hopsolve_dot_v1_dot_service__pb2.DeleteJobResponse.FromString,
+                _registered_method=True)
 
 
 class SolverServiceServicer:
@@ -79,6 +119,62 @@ class SolverServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Check(self, request, context):
+        """Scores anyone's solution, or names the rule that it breaks.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetServerInfo(self, request, context):
+        """Returns the server's version, devices and limits.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SubmitJob(self, request, context):
+        """Stores a job on disk, then answers. Only its submitter can see it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetJob(self, request, context):
+        """Returns a job with its best answer so far.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WatchJob(self, request, context):
+        """Sends a job now and as it changes, until its state is final.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CancelJob(self, request, context):
+        """Ends a job, keeping its best answer. A job that has ended stays as it is.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListJobs(self, request, context):
+        """Lists the caller's jobs, the newest first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteJob(self, request, context):
+        """Removes a job and its answer. One that has not ended is cancelled first.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_SolverServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +192,46 @@ def add_SolverServiceServicer_to_server(servicer, server):
                     servicer.Encode,
                     request_deserializer=hopsolve_dot_v1_dot_service__pb2.EncodeRequest.FromString,
                     response_serializer=hopsolve_dot_v1_dot_service__pb2.EncodeResponse.SerializeToString,
+            ),
+            'Check': grpc.unary_unary_rpc_method_handler(
+                    servicer.Check,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.CheckRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.CheckResponse.SerializeToString,
+            ),
+            'GetServerInfo': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetServerInfo,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.GetServerInfoRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.GetServerInfoResponse.SerializeToString,
+            ),
+            'SubmitJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.SubmitJob,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.SubmitJobRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.SubmitJobResponse.SerializeToString,
+            ),
+            'GetJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetJob,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.GetJobRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.GetJobResponse.SerializeToString,
+            ),
+            'WatchJob': grpc.unary_stream_rpc_method_handler(
+                    servicer.WatchJob,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.WatchJobRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.WatchJobResponse.SerializeToString,
+            ),
+            'CancelJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.CancelJob,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.CancelJobRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.CancelJobResponse.SerializeToString,
+            ),
+            'ListJobs': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListJobs,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.ListJobsRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.ListJobsResponse.SerializeToString,
+            ),
+            'DeleteJob': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteJob,
+                    request_deserializer=hopsolve_dot_v1_dot_service__pb2.DeleteJobRequest.FromString,
+                    response_serializer=hopsolve_dot_v1_dot_service__pb2.DeleteJobResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -181,6 +317,222 @@ class SolverService:
             '/hopsolve.v1.SolverService/Encode',
             hopsolve_dot_v1_dot_service__pb2.EncodeRequest.SerializeToString,
             hopsolve_dot_v1_dot_service__pb2.EncodeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Check(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/Check',
+            hopsolve_dot_v1_dot_service__pb2.CheckRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.CheckResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetServerInfo(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/GetServerInfo',
+            hopsolve_dot_v1_dot_service__pb2.GetServerInfoRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.GetServerInfoResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SubmitJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/SubmitJob',
+            hopsolve_dot_v1_dot_service__pb2.SubmitJobRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.SubmitJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/GetJob',
+            hopsolve_dot_v1_dot_service__pb2.GetJobRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.GetJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WatchJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/WatchJob',
+            hopsolve_dot_v1_dot_service__pb2.WatchJobRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.WatchJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CancelJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/CancelJob',
+            hopsolve_dot_v1_dot_service__pb2.CancelJobRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.CancelJobResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListJobs(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/ListJobs',
+            hopsolve_dot_v1_dot_service__pb2.ListJobsRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.ListJobsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteJob(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/hopsolve.v1.SolverService/DeleteJob',
+            hopsolve_dot_v1_dot_service__pb2.DeleteJobRequest.SerializeToString,
+            hopsolve_dot_v1_dot_service__pb2.DeleteJobResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -1,13 +1,14 @@
 """The part of a baseline that runs in the child process and is the same for every OR-Tools solver."""
 
 import logging
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from hopsolve.isolation import Link
+from hopsolve.isolation import Link, prefer_for_oom_kill
 from hopsolve.machine import memory_bytes
 from hopsolve_api.objectives import better
 from hopsolve_api.problems.base import Problem, Solution
@@ -46,7 +47,8 @@ class Run:
     link: Link
     began: float
     best: float | None = None
-    _next_offer: float = 0.0
+    _offering_seconds: float = 0.0
+    _found_at: float | None = None  # of a solution that was not worth reading out yet
 
     @property
     def seconds_left(self) -> float:
@@ -72,20 +74,23 @@ class Run:
         objective = self.problem.check(solution)
         if self.best is None or better(objective, self.best, self.problem.maximizing):
             self.best = objective
-            self.link.send(Improvement("ortools", perf_counter() - self.began, objective, solution))
+            self.link.send(Improvement("ortools", (self._found_at or perf_counter()) - self.began, objective, solution))
 
     def offer_if_cheap(self, estimate: float, extract: Callable[[], Solution]) -> None:
         """Like `offer`, from inside a search: reading solutions out may take only a twentieth of its time."""
-        now = perf_counter()
-        if now >= self._next_offer or self.meets_target(estimate):
+        now = self._found_at = perf_counter()
+        if self._offering_seconds <= 0.002 + (now - self.began) / 20 or self.meets_target(estimate):
             self.offer(extract())
-            self._next_offer = now + 20 * (perf_counter() - now)
+            self._offering_seconds, self._found_at = self._offering_seconds + perf_counter() - now, None
 
 
 def prepare(_: Link, kind: str) -> None:
     """Import what the baseline needs, before its clock starts."""
     logging.getLogger("hopsolve").disabled = True  # the parent says that kernels are being compiled
-    import_module(f"hopsolve.kinds.{kind}.baseline")
+    module = f"hopsolve.kinds.{kind}.baseline"
+    if module not in sys.modules:
+        prefer_for_oom_kill(1000)
+        import_module(module)
 
 
 def solve(link: Link, problem: Problem[Any], request: Request) -> tuple[Claim, float]:

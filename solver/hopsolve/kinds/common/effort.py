@@ -1,4 +1,4 @@
-"""How much time a problem calls for."""
+"""How much time and memory a problem calls for."""
 
 from typing import NamedTuple
 
@@ -7,11 +7,15 @@ LONGEST_DEFAULT = 10.0
 
 
 class Effort(NamedTuple):
-    """Seconds, estimated from a problem's size."""
+    """Seconds and bytes, estimated from a problem's size."""
 
     minimum: float  # to give any answer
     finish: float  # of that, to turn the best state into a checked solution
     useful: float  # beyond which answers rarely improve
+    transfer: float  # to send the problem and its result over gRPC on one machine
+    memory: float  # that the threads share
+    thread_memory: float
+    exact: bool = False  # whether a solve nearly always ends early, with its proof
     parallel: bool = True  # whether more threads can help
     suits_gpu: bool = False  # whether the network is large enough to outweigh launches and transfers
 

@@ -9,12 +9,17 @@ BASELINE_SOLVER = "linear_sum_assignment"
 def effort(problem: LinearAssignment) -> Effort:
     """The default is generous, as a solve ends with its proof."""
     rows, columns = problem.shape
-    listed = 8e-9 * rows * columns if problem.entries is None else 5e-7 * len(problem.entries)
+    cells, entries = (rows * columns, 0) if problem.entries is None else (0, len(problem.entries))
+    listed = 8e-9 * cells + 5e-7 * entries
     finish = 2e-4 + 1.5e-6 * min(rows, columns)
     return Effort(
-        2e-3 + listed + 2e-7 * (rows + columns) + 2 * finish,
-        finish,
-        0.05 + 300 * listed + 3e-3 * min(rows, columns),
+        minimum=2e-3 + listed + 2e-7 * (rows + columns) + 2 * finish,
+        finish=finish,
+        useful=0.05 + 300 * listed + 3e-3 * min(rows, columns),
+        transfer=5e-6 * min(rows, columns) + 3.5e-8 * cells + 3e-7 * entries,
+        memory=(80 if problem.partial else 24) * cells + 200 * entries + 500 * (rows + columns),
+        thread_memory=1e6,
+        exact=True,
         parallel=False,
-        suits_gpu=problem.entries is not None and len(problem.entries) >= 500_000,  # a dense one has few neurons
+        suits_gpu=entries >= 500_000,  # a dense table has few neurons
     )

@@ -71,7 +71,7 @@ class CutSearch(Search):
             self._relaxers[regime] = Relaxer(layout, regime, self._thread, gpu, allowance)
         self._step_seconds = self._relaxers[regime].network.step_seconds
         self._steps, share = (self._steps, budget) if trial else self._plan(budget)
-        samples = 1 + int(min(7, self._steps / 40, share.left / self._step_seconds / 40))
+        samples = 1 + int(min(7, max(self._steps / 40, min(3, self._steps / 6)), share.left / self._step_seconds / 40))
         best, *others = self._relaxers[regime].anneal(self._steps, share, samples)
         cut = cut_value(self._graph, best)
         if trial and cut > self._last_cut:

@@ -64,7 +64,7 @@ class PlacementSearch(MemeticSearch):
         seconds = min(0.7 * budget.left, max(0.1 * self.total, 150 * network.step_seconds))
         steps = int(np.clip(seconds / network.step_seconds, 5, longest))
         schedule = Schedule(steps, 0.5, 0.1 * lean**0.6 * self._shared.weakest**0.7, "geometric")
-        self.thread.annealer.run(network, schedule, budget.part(0.8 * budget.left), min(8, 1 + steps // 30))
+        self.thread.annealer.run(network, schedule, budget.part(0.8 * budget.left), min(8, 1 + steps // 15))
         decodable = np.clip(0.3 * seconds / self._decode_seconds, self.replicas, _MOST_DECODED)
         chosen, outputs = network.best(int(decodable))
         states = [self._placement(-matrix.astype(np.float64)) for matrix in outputs]

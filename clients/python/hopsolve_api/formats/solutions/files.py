@@ -51,6 +51,8 @@ def _json(text: str) -> Any:
     if len(documents) != 1:
         raise InputError(f"expected one solution, found {len(documents)}")
     content = documents[0]
+    if isinstance(content, dict) and "state" in content:  # a job
+        content = content.get("result")
     if isinstance(content, dict) and isinstance(content.get("best"), dict):
         content = content["best"].get("solution")
     if content is None:

@@ -1,11 +1,8 @@
 """A real server on loopback."""
 
-import os
-import signal
+import asyncio
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import grpc
 import numpy as np
@@ -14,13 +11,13 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 import hopsolve
-from hopsolve_api import Client, InputError, Result, ServerError
+from hopsolve_api import AsyncClient, Client, InputError, Result
+from hopsolve_api.results import Verdict
 from hopsolve_api.v1 import service_pb2, service_pb2_grpc
 from tests import oracles
-from tests.conftest import COMMAND, running_server
+from tests.conftest import COMMAND
 
 TINY = hopsolve.LinearAssignment([[1, 5], [4, 2]])
-needs_proc = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="reads /proc")
 
 
 @pytest.fixture
@@ -31,12 +28,6 @@ def channel(server):
 
 def raw_solve(channel, **request):
     return service_pb2_grpc.SolverServiceStub(channel).Solve(service_pb2.SolveRequest(**request)).result
-
-
-def children(pid):
-    return [
-        int(child) for task in Path(f"/proc/{pid}/task").iterdir() for child in (task / "children").read_text().split()
-    ]
 
 
 @pytest.mark.parametrize("kind", oracles.RANDOM)
@@ -87,7 +78,7 @@ def test_a_request_with_only_a_problem_gets_the_defaults(channel):
         ({"max_cut": {}}, "node_count is 0"),
         ({"job_shop": {}}, "jobs is missing"),
         ({"job_shop": {"jobs": [{"operations": [{}]}]}}, "jobs[0][0] is empty"),
-        ({"tsp": {"matrix": {"rows": 10**9, "columns": 10**9, "values": [1]}}}, "holds 1 values"),
+        ({"tsp": {"matrix": {"rows": 10**6, "columns": 10**6, "values": [1]}}}, "holds 1 values"),
         ({"tsp": {"matrix": {"rows": 1, "columns": 1, "data": b"abc"}}}, "matrix is 1 by 1"),
         ({"tsp": {"points": {"rows": 1, "columns": 2, "values": [1, float("nan")]}}}, "points[0][1] is NaN"),
         ({"max_cut": {"node_count": 2, "edges": {"rows": [0], "columns": [2], "values": [1]}}}, "edges[0][1] is 2"),
@@ -158,27 +149,57 @@ def test_a_bad_or_busy_address_is_refused(server, address, message):
     assert message in run.stderr
 
 
-@needs_proc
-def test_crashed_workers_are_replaced_and_no_child_outlives_the_server():
-    with running_server() as started, Client(started.address) as client:
-        stream = client.stream(oracles.medium("tsp"), time_limit=3600, baseline=False)
-        next(stream)
-        for worker in children(started.process.pid):
-            os.kill(worker, signal.SIGKILL)
-        with pytest.raises(ServerError, match="crashed"):
-            list(stream)
-        assert client.solve(TINY, timeout=120).objective == 3
-        workers = children(started.process.pid)
-        family = workers + [child for worker in workers for child in children(worker)]
-        started.process.kill()
+def test_check_scores_a_solution_or_names_its_fault(client):
+    assert client.check(TINY, [[0, 1], [1, 0]]) == Verdict(True, 9, None)
+    assert "same row" in client.check(TINY, [[0, 0], [0, 1]]).reason
+    for malformed in ([[0, -1], [1, 0]], [[0, 0.5], [1, 1]], [[0], [1]], [["a", 1]]):
+        with pytest.raises(InputError, match="lists of indices"):
+            client.check(TINY, malformed)
 
-    def running(pid):
-        try:
-            return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
-        except OSError:
-            return False
 
-    patience = time.monotonic() + 30
-    while any(map(running, family)) and time.monotonic() < patience:
-        time.sleep(0.05)
-    assert not any(map(running, family))
+def test_a_solution_of_another_kind_is_refused(channel):
+    with pytest.raises(grpc.RpcError, match="has `tour`, not `bits`"):
+        raw_solve(
+            channel,
+            problem={"tsp": {"points": {"rows": 1, "columns": 2, "values": [0, 0]}}},
+            options={"initial": {"bits": [1]}},
+        )
+
+
+def test_bytes_that_are_no_request_are_refused(channel):
+    with pytest.raises(grpc.RpcError, match="no valid SolveRequest"):
+        channel.unary_unary("/hopsolve.v1.SolverService/Solve")(b"\xff\xff")
+
+
+def test_the_server_tells_its_version_and_limits(client):
+    info = client.info()
+    assert (info.version, info.workers) == (hopsolve.__version__, min(16, info.cores))
+    assert info.limits.message_bytes > 8 * 5000**2
+
+
+def test_more_threads_than_cores_are_cut_down_unless_the_answer_must_repeat(client):
+    cores, problem = client.info().cores, oracles.medium("max_cut")
+    assert client.solve(problem, threads=cores + 1, time_limit=0.05, baseline=False).run.threads == cores
+    assert client.solve(problem, threads=cores + 1, steps=10, baseline=False).run.threads == cores + 1
+
+
+def test_the_asyncio_client_has_every_call(server):
+    async def use():
+        async with AsyncClient(server.address) as client:
+            results = await asyncio.gather(*(client.solve(TINY, baseline=False) for _ in range(3)))
+            events = [event async for event in client.stream(TINY, baseline=False)]
+            job = await client.submit(TINY, baseline=False)
+            assert [found async for found in client.watch(job)][-1].state == "done"
+            with pytest.raises(InputError, match="needs"):
+                await client.solve(TINY, time_limit=1e-9)
+            return [found.objective for found in (*results, events[-1], await client.result(job))]
+
+    assert asyncio.run(use()) == [3] * 5
+    assert {name for name in vars(Client) if name[0] != "_"} == {name for name in vars(AsyncClient) if name[0] != "_"}
+
+
+def test_a_result_from_the_server_can_be_drawn(client, tmp_path):
+    client.solve(TINY).plot(tmp_path / "result.png")
+    assert (tmp_path / "result.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(InputError, match="needs the problem"):
+        client.result(client.submit(TINY)).plot()

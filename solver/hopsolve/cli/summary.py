@@ -1,0 +1,103 @@
+"""A row for each result, and the tables made of rows: the totals, `summary.csv` and `report.html`."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import mean
+from typing import Any
+
+from hopsolve.cli import inputs
+from hopsolve.cli.folder import REPORT, RESULTS, SUMMARY, Folder, Record, write
+from hopsolve.plots.words import SIDE_NAMES
+from hopsolve_api.formats import csv_text
+
+Row = dict[str, Any]
+
+_REPORTED = {
+    "name": "problem", "kind": "kind", "seed": "seed", "status": "status", "objective": "Hopsolve",
+    "gap_percent": "gap %", "network_objective": "network alone", "bound": "bound", "baseline_objective": "OR-Tools",
+    "baseline_gap_percent": "its gap %", "advantage_percent": "lead %", "seconds": "seconds",
+    "baseline_seconds": "its seconds", "stopped_by": "stopped by", "device": "device", "file": "file",
+}  # fmt: skip
+
+
+def row_of(record: Record, best_known: Mapping[str, float]) -> Row:
+    source, run, network, theirs = record["input"], record["run"], record["network"] or {}, record["baseline"] or {}
+    known = inputs.best_known(best_known, source["file"], run["name"])
+    known, advantage = source["best_known"] if known is None else known, record["comparison"]["advantage"]
+
+    def gap(objective: float | None) -> float | None:
+        if objective is None or known is None or (known == 0 and objective != 0):
+            return None
+        return float(100 * (known - objective if source["maximizing"] else objective - known) / (abs(known) or 1))
+
+    return {
+        "name": run["name"], "file": source["file"], "kind": run["kind"], "done": "yes" if source["done"] else "no",
+        "status": record["best"]["status"], "best_objective": record["best"]["objective"],
+        "winner": record["comparison"]["winner"], "advantage_percent": advantage and 100 * advantage,
+        "objective": record["objective"], "network_objective": network.get("objective"), "bound": record["bound"],
+        "baseline_objective": theirs.get("objective"), "best_known": known, "gap_percent": gap(record["objective"]),
+        "baseline_gap_percent": gap(theirs.get("objective")), "seconds": record["seconds"],
+        "baseline_seconds": theirs.get("seconds"), "stopped_by": record["stopped_by"], "device": network.get("device"),
+        **{name: run[name] for name in ("seed", "threads", "time_limit", "steps", "version")},
+        "options": source["options"],
+        "solution_file": source["solution_file"] and f"{RESULTS}/{source['solution_file']}",
+    }  # fmt: skip
+
+
+def totals(rows: Sequence[Row]) -> list[list[Any]]:
+    """A table, with its headings, of our wins, ties and losses by kind."""
+    groups = {kind: [row for row in rows if row["kind"] == kind] for kind in sorted({row["kind"] for row in rows})}
+    gaps = {"gap_percent": "mean gap %", "baseline_gap_percent": "OR-Tools' %"}
+    gaps = {column: title for column, title in gaps.items() if any(row[column] is not None for row in rows)}
+    table: list[list[Any]] = [["", "problems", "optimal", "wins", "ties", "losses", "no winner", *gaps.values()]]
+    for title, group in (groups | {"all": list(rows)} if len(groups) > 1 else groups).items():
+        winners, optimal = Counter(row["winner"] for row in group), sum(row["status"] == "optimal" for row in group)
+        known = [[row[column] for row in group if row[column] is not None] for column in gaps]
+        counts = [winners[winner] for winner in ("hopfield", "tie", "ortools", None)]
+        table.append(
+            [title, len(group), optimal, *counts, *(f"{mean(values):z.3f}" if values else None for values in known)]
+        )
+    return table
+
+
+def rebuild(folder: Folder, best_known: Mapping[str, float]) -> None:
+    from hopsolve.plots import report
+
+    with folder.summarising():
+        rows = {
+            key: row_of(record, best_known) | {"result_file": f"{RESULTS}/{key}.json"}
+            for key, record in folder.records()
+        }
+        rows = dict(sorted(rows.items(), key=lambda item: (item[1]["file"], item[1]["name"] or "", item[1]["seed"])))
+        if not rows:
+            return
+        write(
+            folder.path / SUMMARY,
+            csv_text([list(next(iter(rows.values()))), *(list(row.values()) for row in rows.values())]),
+        )
+        shown = [
+            column for column in _REPORTED if column == "name" or any(row[column] is not None for row in rows.values())
+        ]
+        lines = [
+            report.Row([row[column] for column in shown], row["winner"], _picture(folder, key))
+            for key, row in rows.items()
+        ]
+        write(
+            folder.path / REPORT,
+            report.page(_sentence(list(rows.values())), [_REPORTED[column] for column in shown], lines),
+        )
+
+
+def _picture(folder: Folder, key: str) -> bytes | None:
+    try:
+        return folder.file(key, ".png").read_bytes() or None
+    except FileNotFoundError:
+        return None
+
+
+def _sentence(rows: Sequence[Row]) -> str:
+    winners, unfinished = Counter(row["winner"] for row in rows), sum(row["done"] == "no" for row in rows)
+    counts = {f"won by {name}": winners[side] for side, name in SIDE_NAMES.items()}
+    counts |= {"tied": winners["tie"], "with no winner": winners[None] - unfinished, "interrupted": unfinished}
+    parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count > 0)
+    return f"{len(rows):,} result{'s' * (len(rows) != 1)}: {parts}."

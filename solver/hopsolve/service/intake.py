@@ -1,0 +1,70 @@
+"""Reads requests within the server's limits, without holding up other calls."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from hopsolve import kinds
+from hopsolve.service import metrics
+from hopsolve.workers.admission import Busy
+from hopsolve.workers.pool import Pool
+from hopsolve.workers.solving import Solve
+from hopsolve_api import wire
+from hopsolve_api.errors import InputError
+from hopsolve_api.jobs import Limits
+from hopsolve_api.options import Options
+from hopsolve_api.problems.base import Problem
+
+T = TypeVar("T")
+
+QUICK_BYTES = 1 << 14  # up to here, a thread would cost more than the work
+_FREE_TRANSFER_SECONDS = 0.02
+
+
+async def aside(size: float, work: Callable[[], T]) -> T:
+    """Do work on `size` bytes in another thread, unless it is quick."""
+    return work() if size <= QUICK_BYTES else await asyncio.to_thread(work)
+
+
+class Intake:
+    def __init__(self, pool: Pool, limits: Limits) -> None:
+        self._pool, self._limits, self._held = pool, limits, 0
+        metrics.queued_bytes.set_function(lambda: self._held)
+
+    @contextmanager
+    def holding(self, size: int) -> Iterator[None]:
+        """Count a request against the queue's bytes. Large ones leave a quarter of them to the small."""
+        limit = self._limits.queued_bytes
+        if self._held and self._held + size > (limit if size <= limit / 64 else 0.75 * limit):
+            raise Busy(f"the queue is full, with {self._held:,} bytes waiting", self._pool.admission.next_ending())
+        self._held += size
+        try:
+            yield
+        finally:
+            self._held -= size
+
+    def read(self, method: str, request: bytes) -> dict[str, Any]:
+        return wire.Reader(largest=self._limits.problem_size).read(f"{method}Request", request)
+
+    def solve(self, problem: Problem[Any], options: Options, *, awaited: bool) -> Solve:
+        """For a caller that is waiting, sending the problem and its result comes out of the time limit."""
+        solve, longest = Solve(self._pool, problem, options), self._limits.time_limit
+        if (options.time_limit or 0) > longest or solve.plan.shortest > longest:
+            needed = max(options.time_limit or 0, solve.plan.shortest)
+            raise InputError(f"the solve takes a time limit of {needed:g} s, over this server's limit of {longest:g} s")
+        limit = solve.plan.seconds
+        labels = sum(len(labels or ()) for labels in problem.all_labels().values())
+        transfer = kinds.effort(problem).transfer + 2e-6 * labels - _FREE_TRANSFER_SECONDS if awaited else 0
+        if (
+            options.time_limit
+            and transfer > 0
+            and limit < (needed := float(f"{1.05 * (solve.plan.shortest + transfer):.2g}"))
+        ):
+            raise InputError(f"time_limit is {limit:g} s; a problem of this size needs {needed} s over gRPC")
+        if solve.plan.time_limit and (transfer > 0 or limit > longest):
+            limit = max(min(limit - max(transfer, 0), longest), solve.plan.shortest)
+            solve = Solve(self._pool, problem, replace(options, time_limit=limit))
+        solve.longest = longest
+        return solve
