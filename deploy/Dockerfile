@@ -12,7 +12,8 @@ RUN python -m venv /opt/venv \
 
 FROM python:3.11-slim-bookworm
 
-# Tini reaps the children of a worker that has crashed.
+# Tini reaps the children of a worker that has crashed. It is not pinned, as Debian drops old versions.
+# hadolint ignore=DL3008
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends tini \
     && rm -rf /var/lib/apt/lists/*
