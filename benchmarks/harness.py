@@ -4,8 +4,10 @@ import csv
 import multiprocessing
 import subprocess
 import sys
+import tempfile
+import threading
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import mean
 from time import perf_counter
@@ -95,15 +97,25 @@ def in_a_new_process(make, time_limit):
         return pool.submit(_solve_and_weigh, make, time_limit).result()
 
 
+class Server:
+    """`hopsolve serve` on loopback, ready once it is made."""
+
+    def __init__(self, data_dir, address="127.0.0.1:0"):
+        arguments = [*COMMAND, "serve", "--address", address, "--data-dir", data_dir]
+        self._process = subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True)
+        self.pid, self.log = self._process.pid, []
+        self.address = next(line for line in self._process.stderr if line.startswith("Serving on ")).split()[-1]
+        threading.Thread(target=self.log.extend, args=[self._process.stderr], daemon=True).start()
+
+    def close(self):
+        self._process.kill()
+        self._process.wait()
+
+
 @contextmanager
 def served():
-    with subprocess.Popen([*COMMAND, "serve", "--address", "127.0.0.1:0"], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            address = next(line for line in server.stderr if line.startswith("Serving on ")).split()[-1]
-            with Client(address) as client:
-                yield client
-        finally:
-            server.terminate()
+    with tempfile.TemporaryDirectory() as folder, closing(Server(folder)) as server, Client(server.address) as client:
+        yield client
 
 
 def header(*titles):

@@ -10,7 +10,7 @@ from statistics import median
 import numpy as np
 
 import hopsolve
-from benchmarks.harness import COMMAND, header, row, served, solve, timed
+from benchmarks.harness import COMMAND, header, row, served, timed
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
 
@@ -53,13 +53,30 @@ def start_up(_):
             row(f"a tiny {kind}", median(command(file) for _ in range(3)))
 
 
-def call_overhead(_):
-    header("linear assignment, median ms", "library", "gRPC")
-    with served() as client:
-        for size, repeats in ((10, 200), (300, 30), (2000, 5)):
-            problem = hopsolve.LinearAssignment(np.random.default_rng(0).random((size, size)))
-            ways = (solve, lambda problem: client.solve(problem, baseline=False))
-            row(f"n = {size}", *(1e3 * median(timed(way, problem)[0] for _ in range(repeats)) for way in ways))
+def batch(_):
+    """The whole command on 1,000 files, less the time of its solves."""
+    header("1,000 tiny files, no baseline", "ms each, beyond its solve", "target")
+    with tempfile.TemporaryDirectory() as folder, served() as client:
+        (inputs := Path(folder, "in")).mkdir()
+        for at, costs in enumerate(np.random.default_rng(0).integers(100, size=(1000, 5, 5)).tolist()):
+            if at % 2:
+                (inputs / f"{at}.json").write_text(json.dumps({"kind": "linear_assignment", "costs": costs}))
+            else:
+                (inputs / f"{at}.csv").write_text(
+                    "name,x,y\n" + "".join(f"s{i},{x},{y}\n" for i, (x, y, *_) in enumerate(costs))
+                )
+        out = ["--out", Path(folder, "out")]
+        ways = {
+            "printed": [],
+            "with `--out`": out,
+            "again, with all done": out,
+            "with `--server`": ["--server", client.address],
+        }
+        for title, flags in ways.items():
+            arguments = [*COMMAND, "solve", inputs, "--no-baseline", "--json", *flags]
+            seconds, run = timed(subprocess.run, arguments, capture_output=True, check=True)
+            solving = 0 if "again" in title else sum(json.loads(line)["seconds"] for line in run.stdout.splitlines())
+            row(title, seconds - solving, 10)
 
 
-TABLES = [files, against_ortools, start_up, call_overhead]
+TABLES = [files, against_ortools, start_up, batch]

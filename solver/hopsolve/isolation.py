@@ -17,7 +17,9 @@ import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, NamedTuple, cast
+from typing import IO, Any, BinaryIO, Literal, NamedTuple, cast
+
+import numpy as np
 
 
 class Message(NamedTuple):
@@ -85,15 +87,20 @@ class Child:
 
     def _write(self) -> None:
         assert self._process.stdin is not None
-        with contextlib.suppress(OSError), self._process.stdin as pipe:
-            while (request := self._outbox.get()) is not None:
-                pickle.dump(request, pipe, protocol=5)
-                pipe.flush()
-                del request
+        try:
+            with contextlib.suppress(OSError), self._process.stdin as pipe:
+                while (request := self._outbox.get()) is not None:
+                    _dump(request, pipe)
+                    del request
+        finally:
+            self.kill()
 
     def _read(self) -> None:
         assert self._process.stdout is not None
-        with self._process.stdout as pipe, contextlib.suppress(EOFError, pickle.UnpicklingError):
+        with (
+            self._process.stdout as pipe,
+            contextlib.suppress(Exception),
+        ):  # whatever it is, the child is of no more use
             while True:
                 message = pickle.load(pipe)
                 self._listener(message)
@@ -105,6 +112,23 @@ class Child:
             self._death = Message("died", f"its process ended with status {self._process.wait()}")
             listener = self._listener
         listener(self._death)
+
+
+def _dump(request: Any, pipe: IO[bytes]) -> None:
+    buffers: list[pickle.PickleBuffer] = []
+    data = pickle.dumps(request, protocol=5, buffer_callback=buffers.append)
+    pickle.dump((data, [buffer.raw().nbytes for buffer in buffers]), pipe)
+    pipe.writelines(buffer.raw() for buffer in buffers)
+    pipe.flush()
+
+
+def _load(pipe: Any) -> Any:
+    """Arrays are read into NumPy's own memory, whose huge pages fill several times faster."""
+    data, sizes = pickle.load(pipe)
+    buffers = [np.empty(size, np.uint8) for size in sizes]
+    if any(pipe.readinto(buffer) < len(buffer) for buffer in buffers):
+        raise EOFError
+    return pickle.loads(data, buffers=buffers)
 
 
 class Spares:
@@ -166,7 +190,7 @@ def _receive(requests: BinaryIO, calls: "queue.SimpleQueue[Any]") -> None:
     stop = threading.Event()
     try:
         while True:
-            request = pickle.load(requests)
+            request = _load(requests)
             if request == "stop":
                 stop.set()
             else:

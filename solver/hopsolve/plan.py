@@ -1,7 +1,7 @@
 """Settles the options that the caller left open."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hopsolve import kinds
@@ -80,3 +80,10 @@ class Plan:
             memory=needed,
             wants_gpu=options.network and (effort.suits_gpu if options.device == "auto" else options.device == "gpu"),
         )
+
+
+def within_cores(options: Options, cores: int) -> Options:
+    """Cut `threads` down to the cores, unless `steps` needs that number for a repeatable answer."""
+    if options.threads is None or options.steps:
+        return options
+    return replace(options, threads=min(options.threads, max(1, cores // (1 + options.baseline))))

@@ -41,7 +41,8 @@ def run(
     problem: Problem[S], options: Options, plan: Plan, cancel: threading.Event, listener: Listener | None
 ) -> Result[S]:
     began = perf_counter()
-    require_valid_initial(problem, options)
+    if options.initial is not None:
+        checked_initial(problem, options)
     card = _gpu(options, plan)
     with BaselineSide(problem, options, plan, listener) if options.baseline else nullcontext() as baseline:
         model_type = kinds.model_type(problem.kind)
@@ -96,12 +97,11 @@ def encode(problem: Problem[Any]) -> Energy:
         raise InputError(f"the problem has no solution to encode: {proof}") from None
 
 
-def require_valid_initial(problem: Problem[Any], options: Options) -> None:
-    if options.initial is not None:
-        try:
-            problem.check(options.initial)
-        except InputError as error:
-            raise InputError(f"initial: {error}") from None
+def checked_initial(problem: Problem[Any], options: Options) -> float:
+    try:
+        return problem.check(options.initial)
+    except InputError as error:
+        raise InputError(f"initial: {error}") from None
 
 
 def _gpu(options: Options, plan: Plan) -> gpu.Card | None:

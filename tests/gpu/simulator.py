@@ -67,7 +67,7 @@ class Stream:
 
 
 def _require_no_capture():
-    assert _current.streams[-1].captured is None
+    assert all(stream.captured is None for stream in getattr(_current, "streams", ()))
 
 
 class _Argument(ctypes.Structure):

@@ -30,7 +30,7 @@ def test_tiny_solves_are_sound(card, kind):
 
 @pytest.mark.parametrize("kind", oracles.RANDOM)
 def test_the_network_alone_beats_the_construction_repeatably(card, kind):
-    problem, steps = oracles.medium(kind), {"max_cut": 1000, "qubo": 1000, "job_shop": 10}.get(kind, 20)
+    problem, steps = oracles.medium(kind), {"max_cut": 1000, "qubo": 1000, "job_shop": 20}.get(kind, 20)
     first, second = (solve(problem, steps=steps, polish=False, threads=2) for _ in range(2))
     assert first.network.device == "gpu"
     assert (first.solution, first.network.energy) == (second.solution, second.network.energy)

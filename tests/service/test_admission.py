@@ -74,3 +74,13 @@ def test_the_expected_wait_counts_those_ahead():
         return refused.value.retry_after
 
     assert asyncio.run(run()) == pytest.approx(30, abs=1)
+
+
+def test_a_free_core_is_no_use_without_a_worker():
+    async def run():
+        admission = Admission(8, 1, 1, 9, extra_slot=False)
+        async with admission.turn(Ticket(1, 1, 0, 50)):
+            await hold(admission, Ticket(1, 1, 0, 5), patience=25)
+
+    with pytest.raises(Busy, match="the wait is about 50 s"):
+        asyncio.run(run())

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import threading
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -15,7 +16,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from prometheus_client.parser import text_string_to_metric_families
 
 import hopsolve
-from hopsolve_api import Client, InputError, ServerError
+from hopsolve.service.intake import MOST_SLOW_ARRIVALS
+from hopsolve_api import Client, InputError, ServerError, wire
 from tests import oracles
 from tests.conftest import Server, children, eventually, is_running
 from tests.service.test_calls import TINY, raw_solve
@@ -123,6 +125,22 @@ def test_a_call_that_cannot_start_before_its_deadline_is_refused_at_once(client,
         client.solve(HARD, time_limit=5, timeout=1000)
 
 
+def test_only_a_few_requests_may_be_slow_to_arrive(server, client):
+    def held_back():
+        release.wait()
+        yield wire.write("SolveRequest", problem=TINY)
+
+    release = threading.Event()
+    with grpc.insecure_channel(server.address) as channel:
+        calls = [
+            channel.stream_unary(f"/{wire.SERVICE}/Check").future(held_back()) for _ in range(MOST_SLOW_ARRIVALS + 2)
+        ]
+        eventually(lambda: sum(call.done() for call in calls) == 2)
+        assert client.solve(TINY).objective == 3
+        release.set()
+        assert sorted(call.code().name for call in calls) == ["OK"] * MOST_SLOW_ARRIVALS + ["RESOURCE_EXHAUSTED"] * 2
+
+
 def test_metrics_and_the_log_count_calls_and_winners(server, client):
     ties = metric(server, "solves_total", kind="linear_assignment", winner="tie")
     client.solve(TINY, time_limit=5)
@@ -139,9 +157,12 @@ def test_metrics_and_the_log_count_calls_and_winners(server, client):
 def test_a_call_outlasts_a_crash_of_its_worker(server, client):
     stream = client.stream(HARD, time_limit=3)
     first = next(found for found in stream if found.source == "hopfield")
+    behind = client.submit(HARD, **ENDLESS)
+    eventually(lambda: metric(server, "queued_calls") == 1)
     for worker in children(server.process.pid):
         os.kill(worker, signal.SIGKILL)
     *_, result = stream
+    client.delete(behind)
     assert result.objective <= first.objective
     assert "resumed" in result.comparison.reason
     assert metric(server, "worker_crashes_total") == 1

@@ -73,6 +73,7 @@ class OnPool(Solver):
         await self._pool.close()
 
     async def solve(self, problem: Problem[Any], options: Options, listener: Listener) -> Result[Any]:
+        self._pool.require_device(options.device)
         solve = Solve(self._pool, problem, options, self._cores)
         solve.on_improvement = listener
         return await self._stoppable(solve.run(), solve.cancel)

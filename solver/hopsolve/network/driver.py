@@ -61,14 +61,14 @@ class Annealer:
             self.largest = (network.neurons, network.replicas, network.device)
         trace: list[float] = []
         self.trace = trace if samples else self.trace
-        nominal = measured = network.step_seconds
+        nominal = measured = pace = network.step_seconds
         began = perf_counter()
         done, reached, stops = 0, 0.0, 0
         while reached < 1:
             remaining = max(1, int(min(schedule.steps - done, budget.affordable(nominal, measured))))
             stride = (1 - reached) / remaining
             next_sample = (stops + 1) / max(samples, 1)
-            count = max(1, min(int(CHUNK_SECONDS / nominal), math.ceil((next_sample - reached) / stride - 1e-6)))
+            count = max(1, min(int(CHUNK_SECONDS / pace), math.ceil((next_sample - reached) / stride - 1e-6)))
             count = min(count, remaining)
             progress = reached + stride * np.arange(1, count + 1)
             reached = 1.0 if count == remaining else float(progress[-1])
@@ -76,7 +76,8 @@ class Annealer:
             network.advance(Steps(schedule.temperatures(progress), progress, int(self._rng.integers(2**63))))
             budget.spend(count * nominal + CALL_SECONDS)
             self.work += count * nominal
-            self.seconds += perf_counter() - chunk_began
+            self.seconds += (seconds := perf_counter() - chunk_began)
+            pace = nominal if budget.repeatable else max(nominal, seconds / count)  # others may be using the GPU
             done += count
             if samples and reached >= min(next_sample - 1e-9, 1):
                 stops = max(stops + 1, int(reached * samples))

@@ -63,7 +63,7 @@ class Handlers:
         async def send(content: Fields) -> None:
             await context.write(await written(content))
 
-        call = Call(method, owner, await _request(context), deadline, send, notes=notes)
+        call = Call(method, owner, await self._intake.arrival(_request(context)), deadline, send, notes=notes)
         with call.queued:
             call.queued.enter_context(self._intake.holding(call.size))
             content = await getattr(self._servicer, method)(call)

@@ -1,7 +1,7 @@
 """Reads requests within the server's limits, without holding up other calls."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -19,6 +19,7 @@ from hopsolve_api.problems.base import Problem
 
 T = TypeVar("T")
 
+MOST_SLOW_ARRIVALS = 8
 QUICK_BYTES = 1 << 14  # up to here, a thread would cost more than the work
 _FREE_TRANSFER_SECONDS = 0.02
 
@@ -31,7 +32,28 @@ async def aside(size: float, work: Callable[[], T]) -> T:
 class Intake:
     def __init__(self, pool: Pool, limits: Limits) -> None:
         self._pool, self._limits, self._held = pool, limits, 0
+        self._slow_arrivals: set[asyncio.Timeout] = set()
         metrics.queued_bytes.set_function(lambda: self._held)
+
+    async def arrival(self, reading: Awaitable[T]) -> T:
+        """A request's size is known only once it is here. Those that take long are large, and only a few may."""
+        loop = asyncio.get_running_loop()
+
+        def is_slow() -> None:
+            if len(self._slow_arrivals) < MOST_SLOW_ARRIVALS:
+                self._slow_arrivals.add(timer)
+            else:
+                timer.reschedule(loop.time() + 0.2)  # it may only be the event loop that was held up
+
+        timer, watch = asyncio.timeout(None), loop.call_later(0.3, is_slow)
+        try:
+            async with timer:
+                return await reading
+        except TimeoutError:
+            raise Busy("too many large requests are arriving at once", 1) from None
+        finally:
+            watch.cancel()
+            self._slow_arrivals.discard(timer)
 
     @contextmanager
     def holding(self, size: int) -> Iterator[None]:

@@ -6,14 +6,13 @@ import time
 from typing import Any
 
 from hopsolve.service import metrics
-from hopsolve.service.errors import Refusal, as_refusal
+from hopsolve.service.errors import as_refusal
 from hopsolve.service.intake import Intake, aside
 from hopsolve.service.ledger import Ledger, answer_of
 from hopsolve.service.store import Answer, Stored
 from hopsolve.workers.solving import Solve
 from hopsolve_api import wire
 from hopsolve_api.jobs import JobState
-from hopsolve_api.results import Result
 
 _SAVE_SECONDS = 0.2  # between two saves of a better answer
 _CLOCK_SECONDS = 1.0  # between two saves of the time alone
@@ -35,22 +34,23 @@ class JobRun:
     async def _run(self, stored: Stored) -> None:
         saving = asyncio.create_task(self._keep_saving())
         state: JobState
-        result: Result[Any] | None
         try:
             self.solve = solve = await aside(self.size, lambda: self._loaded(stored))
             result = await solve.run()
+            saving.cancel()
             metrics.count(result)
-            state, error = "cancelled" if result.cancelled else "done", None
+            answer: Answer | None = await aside(self.size, lambda: answer_of(result))
+            state, error, seconds = "cancelled" if result.cancelled else "done", None, result.seconds
         except asyncio.CancelledError:
             saving.cancel()
             await self._save("queued", with_answer=True)
             raise
         except Exception as failure:
-            state, error = "failed", str(as_refusal(failure))
-            result = self.solve.interim.result(None, self.solve.seconds) if self.solve else None
-        saving.cancel()
-        answer = await aside(self.size, lambda: answer_of(result)) if result else None
-        await self._end(state, answer, error=error, seconds=result.seconds if result else stored.seconds)
+            saving.cancel()
+            await self._save("running", with_answer=True)
+            state, error, answer = "failed", str(as_refusal(failure)), None
+            seconds = self.solve.seconds if self.solve else stored.seconds
+        await self._end(state, answer, error=error, seconds=seconds)
 
     def _loaded(self, stored: Stored) -> Solve:
         request = self._intake.read("SubmitJob", stored.request)
@@ -74,13 +74,13 @@ class JobRun:
         if (solve := self.solve) is None or not self.started.is_set():
             return False
         seconds, answer = solve.seconds, None
-        if with_answer:
-            result = solve.interim.result(None, seconds)
-            answer = await aside(self.size, lambda: answer_of(result))
         try:
+            if with_answer:
+                result = solve.interim.result(None, seconds)
+                answer = await aside(self.size, lambda: answer_of(result))
             await self._ledger.update(self.id, state, answer, seconds=seconds, crashes=solve.crashes)
-        except Refusal as refusal:
-            log.error("A job's progress was not saved", extra={"job": self.id, "cause": str(refusal)})
+        except Exception as error:
+            log.error("A job's progress was not saved", extra={"job": self.id, "cause": str(error)})
             return False
         return True
 
@@ -89,6 +89,6 @@ class JobRun:
         while True:
             try:
                 return await self._ledger.update(self.id, state, answer, **columns)
-            except Refusal as refusal:
-                log.error("A job's end was not saved yet", extra={"job": self.id, "cause": str(refusal)})
+            except Exception as error:
+                log.error("A job's end was not saved yet", extra={"job": self.id, "cause": str(error)})
                 await asyncio.sleep(_RETRY_SECONDS)

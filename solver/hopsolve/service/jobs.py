@@ -5,6 +5,7 @@ import hashlib
 import logging
 import time
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -98,6 +99,7 @@ class Jobs:
         problem, options, request_id = content["problem"], content["options"], content["request_id"]
         if len(request_id) > LONGEST_REQUEST_ID:
             raise InputError(f"request_id has {len(request_id)} characters; the limit is {LONGEST_REQUEST_ID}")
+        self._pool.require_device(options.device)
         blank = self._intake.solve(problem, options, awaited=False).interim.result(None, 0)
         # The same content can be serialised in many ways, so it is written once more in ours.
         rest = wire.write("SubmitJobRequest", options=options) + repr((problem.name, problem.all_labels())).encode()
@@ -125,13 +127,19 @@ class Jobs:
             self._news.clear()
             full = len(self._runs) >= max(1, self._pool.admission.workers)
             full = full or sum(run.size for run in self._runs.values()) > self._limits.queued_bytes
-            if full or not (stored := await self._ledger.do(self._store.next_open, last)):
-                await self._news.wait()
+            try:
+                stored = None if full else await self._ledger.do(self._store.next_open, last)
+            except Exception:
+                log.exception("The next job could not be loaded")
+                stored = None
+            if stored is None:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(1):  # a cluster may have grown
+                        await self._news.wait()
                 continue
             last = stored.number
-            self._runs[stored.id] = run = JobRun(stored, self._ledger, self._intake)
-            run.task.add_done_callback(partial(self._forget, stored.id))
-            del stored, run
+            self._runs[stored.id] = JobRun(stored, self._ledger, self._intake)
+            self._runs[stored.id].task.add_done_callback(partial(self._forget, stored.id))
 
     def _forget(self, job_id: str, _: object) -> None:
         del self._runs[job_id]

@@ -9,6 +9,7 @@ from typing import Any
 
 from hopsolve import kinds, machine
 from hopsolve.service import metrics
+from hopsolve.service.errors import Refusal
 from hopsolve.service.intake import Intake, aside
 from hopsolve.service.jobs import Jobs
 from hopsolve.workers import solving
@@ -69,7 +70,8 @@ class Servicer:
         effort = kinds.effort(problem)
         if (needed := effort.memory + effort.thread_memory) > self._limits.memory_bytes:
             raise InputError(f"encoding would need about {needed / 2**20:,.0f} MiB, over this server's limit")
-        async with self._pool.worker(Ticket(1, 1, needed, effort.minimum), call.deadline - time.time()) as worker:
+        pool, ticket = self._pool, Ticket(1, 1, needed, effort.minimum)
+        async with pool.admission.turn(ticket, call.deadline - time.time()), pool.workers_for(ticket).lend() as worker:
             call.queued.close()
             return dict(vars(await worker.call("written_energy", problem.unlabelled())))
 
@@ -120,6 +122,7 @@ class Servicer:
 
     async def _solve_of(self, call: Call) -> solving.Solve:
         request = await self._read(call)
+        self._pool.require_device(request["options"].device)
         size = 0 if request["options"].initial is None else call.size  # only checking it takes time
         solve = await aside(size, lambda: self._intake.solve(**request, awaited=True))
         solve.deadline, solve.on_start = call.deadline, call.queued.close
@@ -131,6 +134,8 @@ class Servicer:
             result = await solve.run()
         finally:
             self.solves.discard(solve)
+        if result.cancelled and not solve.has_started:
+            raise Refusal("UNAVAILABLE", "the server is stopping")
         metrics.count(result)
         call.notes |= {"kind": result.run.kind, "status": result.status, "winner": result.comparison.winner}
         return result

@@ -19,7 +19,7 @@ from hopsolve_api.results import Baseline, Improvement, Status, StoppedBy
 
 _CHILD_MODULE = "hopsolve.kinds.common.baseline"
 _PREPARE_SECONDS = 120
-_CANCEL_GRACE_SECONDS = 0.08
+_CANCEL_GRACE_SECONDS = 0.05
 
 _children = Spares()
 
@@ -90,8 +90,8 @@ class BaselineSide:
 
     def _watch(self, cancel: threading.Event) -> None:
         began = perf_counter()
-        deadline = began + 1.03 * self._request.seconds + 0.07
-        while not self._ended.wait(min(0.02, deadline - perf_counter())) and perf_counter() < deadline:
+        deadline = began + 1.03 * self._request.seconds + 0.05
+        while not self._ended.wait(min(0.01, deadline - perf_counter())) and perf_counter() < deadline:
             if cancel.is_set() and not self._cancelled:
                 self._cancelled = True
                 self._child.stop()

@@ -115,18 +115,22 @@ class Admission:
         """Play the queue through, hopefully: each call takes its fewest cores, or the extra slot if that is sooner."""
         now = monotonic()
         extra_free = max([now, *(other.ends for other in self.running if other.in_extra_slot)])
-        cores_free = [
-            max(now, other.ends) for other in self.running if not other.in_extra_slot for _ in range(other.cores)
-        ]
-        cores_free = sorted(cores_free + [now] * (self.cores - len(cores_free))) or [math.inf]
+        running = [other for other in self.running if not other.in_extra_slot]
+        cores_free = _free_times([other.ends for other in running for _ in range(other.cores)], self.cores, now)
+        workers_free = _free_times([other.ends for other in running], self.workers, now)
         start = last_start = now
         for other in self.waiting[: self.waiting.index(ticket) + 1]:
             taken = heapq.nsmallest(other.fewest_cores, cores_free)
-            start = max(last_start, taken[-1])
+            start = max(last_start, taken[-1], workers_free[0])
             if self._may_pass(other) and extra_free < start:
                 start, extra_free = extra_free, extra_free + other.seconds
                 continue
             last_start = start
-            for _ in taken:
-                heapq.heapreplace(cores_free, start + other.seconds)
+            for heap in [workers_free] + [cores_free] * len(taken):
+                heapq.heapreplace(heap, start + other.seconds)
         return start - now
+
+
+def _free_times(ends: list[float], count: int, now: float) -> list[float]:
+    """A heap of when each of `count` cores or workers is free."""
+    return sorted([max(end, now) for end in ends] + [now] * (count - len(ends))) or [math.inf]

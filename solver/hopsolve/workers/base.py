@@ -15,6 +15,10 @@ class WorkerDied(Exception):
     pass
 
 
+class Unreachable(WorkerDied):
+    """The task never started, so it is not to blame."""
+
+
 def task_name(task: str) -> str:
     return f"hopsolve.workers.tasks:{task}"
 
@@ -24,6 +28,7 @@ class Worker(ABC):
 
     def __init__(self) -> None:
         self.busy = False
+        self.shares_gpu = False  # with another running task
         self._messages: asyncio.Queue[Message] = asyncio.Queue()
 
     @abstractmethod

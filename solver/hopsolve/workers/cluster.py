@@ -15,7 +15,7 @@ import distributed
 from hopsolve.chores import Chores
 from hopsolve.isolation import Message
 from hopsolve.workers import remote
-from hopsolve.workers.base import Worker, WorkerDied, Workers
+from hopsolve.workers.base import Unreachable, Worker, Workers
 from hopsolve_api.errors import ServerError
 from hopsolve_api.version import __version__
 
@@ -44,7 +44,7 @@ class ClusterWorker(Worker):
                 key=self._key, resources=self._resources,
             )  # fmt: skip
         except Exception as error:
-            raise WorkerDied(f"the cluster cannot be reached: {error}") from None
+            raise Unreachable(f"the cluster cannot be reached: {error}") from None
         self.busy = True
         self._chores.start(self._forward())
         self._chores.start(self._watch())
@@ -85,7 +85,9 @@ class ClusterWorker(Worker):
 class ClusterWorkers(Workers):
     """TLS for a `tls://` address comes from Dask's own configuration."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, patient: bool) -> None:
+        """If `patient`, starting waits for a scheduler that is not there yet."""
+        self._patient, self._has_workers = patient, asyncio.Event()
         self.gpus, self._address, self._chores = [], address, Chores()
         self._client: Any = None
         self._slots_by_host: dict[str, int] = {}
@@ -93,15 +95,14 @@ class ClusterWorkers(Workers):
 
     async def start(self, resized: Callable[[int], None]) -> None:
         try:
-            await self._connect()
+            if not self._patient:
+                await self._connect()
         except Exception as error:
             raise ServerError(f"the cluster {self._address} cannot be used: {error}", "UNAVAILABLE") from None
-        if not await self._count():
-            log.warning("Waiting for the cluster's first worker")
-        while not (count := await self._count()):
-            await asyncio.sleep(_POLL_SECONDS)
-        resized(count)
         self._chores.start(self._follow(resized))
+        notice = asyncio.get_running_loop().call_later(5, log.warning, "Waiting for the cluster's first warm worker")
+        await self._has_workers.wait()
+        notice.cancel()
 
     async def close(self) -> None:
         await self._chores.cancel()
@@ -134,13 +135,15 @@ class ClusterWorkers(Workers):
 
     async def _follow(self, resized: Callable[[int], None]) -> None:
         while True:
-            await asyncio.sleep(_POLL_SECONDS)
             try:
-                if self._client.status == "closed":
+                if self._client is None or self._client.status == "closed":
                     await self._connect()
-                resized(await asyncio.wait_for(self._count(), _CONNECT_SECONDS))
+                resized(count := await asyncio.wait_for(self._count(), _CONNECT_SECONDS))
+                if count:
+                    self._has_workers.set()
             except Exception as error:
                 log.error("The cluster cannot be reached", extra={"cause": str(error)})
                 resized(0)
                 with contextlib.suppress(Exception):
                     await self._client.close(timeout=2)
+            await asyncio.sleep(_POLL_SECONDS)

@@ -1,17 +1,18 @@
 """The best that each side has reported, kept outside the process that solves, so that it survives that process."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from hopsolve import kinds
 from hopsolve.plan import Plan
 from hopsolve.sides import judge, ortools
 from hopsolve.sides.hopfield import Outcome
-from hopsolve.solve import describe_run
+from hopsolve.solve import checked_initial, describe_run
 from hopsolve_api.objectives import better
 from hopsolve_api.options import Options
 from hopsolve_api.problems.base import Problem
-from hopsolve_api.results import Baseline, Comparison, Improvement, Result, Side, StoppedBy
+from hopsolve_api.results import Baseline, Comparison, Improvement, Result, Run, Side, StoppedBy
 
 REASONS: dict[StoppedBy | None, str] = {None: "the solve has not finished", "cancelled": "the solve was cancelled"}
 
@@ -23,6 +24,15 @@ class Interim:
         self._history: list[Improvement[Any]] = []
         self._earlier: list[Improvement[Any]] = []  # the history before the running attempt
         self.earlier_seconds = 0.0  # of attempts that were interrupted
+        self._initial: Improvement[Any] | None = None
+        if options.initial is not None:
+            self._initial = Improvement(
+                "hopfield", 0, checked_initial(problem, options), problem.as_solution(options.initial)
+            )
+
+    @cached_property
+    def _run(self) -> Run:
+        return describe_run(self._problem, self._options, self._plan, 0.0)
 
     def restore(self, stored: Result[Any], seconds: float) -> None:
         """Go on from what `result` once returned."""
@@ -49,12 +59,10 @@ class Interim:
 
     def result(self, stopped_by: StoppedBy | None, seconds: float) -> Result[Any]:
         """The result if the solve ended now, without a last word from its worker."""
-        problem, options, plan = self._problem, self._options, self._plan
+        problem, options = self._problem, self._options
         ours = Outcome("unknown", stopped_by, seconds, reason="no valid solution had been found yet")
-        if options.initial is not None:
-            ours = Outcome(
-                "feasible", stopped_by, seconds, problem.check(options.initial), problem.as_solution(options.initial)
-            )
+        if self._initial:
+            ours = Outcome("feasible", stopped_by, seconds, self._initial.objective, self._initial.solution)
         solver = kinds.baseline_solver(problem.kind)
         blank: Baseline[Any] = Baseline(
             solver, ortools.version(), None, 1, "unknown", stopped_by, None, None, None, None, None
@@ -64,7 +72,7 @@ class Interim:
             ours.status, ours.reason, stopped_by, ours.objective, ours.solution, None, seconds, None, theirs,
             Comparison(None, None, REASONS.get(stopped_by, "the worker did not answer in time")),
             judge.best(ours, theirs, problem.maximizing), sorted(self._history, key=lambda entry: entry.seconds),
-            describe_run(problem, options, plan, 0.0),
+            self._run,
         )  # fmt: skip
 
     def completed(self, last: Result[Any]) -> Result[Any]:

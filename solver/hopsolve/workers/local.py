@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from typing import Any
 
@@ -14,8 +15,9 @@ log = logging.getLogger("hopsolve")
 
 
 class LocalWorker(Worker):
-    def __init__(self) -> None:
+    def __init__(self, index: int) -> None:
         super().__init__()
+        self.index = index  # which decides its GPU
         self.child, self.dead, self._loop = Child(), asyncio.Event(), asyncio.get_running_loop()
 
     async def start(self, task: str, *arguments: Any) -> None:
@@ -37,8 +39,8 @@ class LocalWorkers(Workers):
 
     def __init__(self, count: int, warm: bool) -> None:
         self.gpus, self._count, self._warm = [], count, warm
-        self._idle: asyncio.LifoQueue[LocalWorker] = asyncio.LifoQueue()  # the last one used has the warmest caches
-        self._chores = Chores()
+        self._idle: list[LocalWorker] = []  # the last one used comes first, as it has the warmest caches
+        self._returned, self._gpu_users, self._chores = asyncio.Event(), Counter[int](), Chores()
 
     async def start(self, resized: Callable[[int], None]) -> None:
         ready = [asyncio.get_running_loop().create_future() for _ in range(self._count)]
@@ -53,15 +55,26 @@ class LocalWorkers(Workers):
 
     @contextlib.asynccontextmanager
     async def lend(self, *, baseline: bool = False, gpu: bool = False) -> AsyncIterator[Worker]:
-        while not (worker := await self._idle.get()).child.alive:
-            pass
+        while not (idle := [worker for worker in self._idle if worker.child.alive]):
+            self._returned.clear()
+            await self._returned.wait()
+        count = max(1, len(self.gpus))
+        worker = min(idle, key=lambda worker: self._gpu_users[worker.index % count] * gpu)
+        self._idle = [other for other in idle if other is not worker]
+        worker.shares_gpu = self._gpu_users[worker.index % count] > 0
+        self._gpu_users[worker.index % count] += gpu
         try:
             yield worker
         finally:
-            if worker.busy or (baseline and self._warm):
+            self._gpu_users[worker.index % count] -= gpu
+            if worker.busy or ((baseline or gpu) and self._warm):
                 self._chores.start(self._take_back(worker))
-            elif worker.child.alive:
-                self._idle.put_nowait(worker)
+            else:
+                self._offer(worker)
+
+    def _offer(self, worker: LocalWorker) -> None:
+        self._idle.insert(0, worker)
+        self._returned.set()
 
     async def _take_back(self, worker: LocalWorker) -> None:
         if worker.busy:
@@ -71,22 +84,22 @@ class LocalWorkers(Workers):
         try:
             if worker.busy:
                 raise WorkerDied
-            if self._warm:  # a baseline that overran has been killed
+            if self._warm:  # a baseline that overran has been killed, and a GPU may have failed
                 await worker.call("warm_up")
         except Exception:
             worker.child.kill()
         else:
-            self._idle.put_nowait(worker)
+            self._offer(worker)
 
     async def _keep_alive(self, index: int, ready: asyncio.Future[None]) -> None:
         while True:
             worker = None
             try:
-                worker = LocalWorker()
+                worker = LocalWorker(index)
                 await worker.call("begin", index)
                 if self._warm:
                     self.gpus = await worker.call("warm_up")
-                self._idle.put_nowait(worker)
+                self._offer(worker)
                 if not ready.done():
                     ready.set_result(None)
                 await worker.dead.wait()

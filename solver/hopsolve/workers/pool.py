@@ -1,14 +1,12 @@
 """Workers on this machine or on a cluster, behind one queue."""
 
 import math
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
 
 from hopsolve.machine import available_cores
 from hopsolve.workers.admission import Admission, Ticket
-from hopsolve.workers.base import Worker, Workers
+from hopsolve.workers.base import Workers
 from hopsolve.workers.local import LocalWorkers
 from hopsolve_api.addresses import is_loopback
 from hopsolve_api.errors import InputError
@@ -19,7 +17,7 @@ class Cluster:
     address: str
     insecure: bool = False
 
-    def workers(self) -> Workers:
+    def workers(self, patient: bool = False) -> Workers:
         if not (self.address.startswith("tls://") or is_loopback(self.address) or self.insecure):
             cause = "whoever can reach a Dask scheduler can run code on its workers and clients"
             raise InputError(f"the cluster {self.address} is not loopback or tls://, and {cause}; see --insecure")
@@ -27,7 +25,7 @@ class Cluster:
             from hopsolve.workers.cluster import ClusterWorkers
         except ImportError as error:
             raise InputError(f"--cluster needs the cluster extra: {error}") from None
-        return ClusterWorkers(self.address)
+        return ClusterWorkers(self.address, patient)
 
 
 class Pool:
@@ -46,7 +44,7 @@ class Pool:
         self.on_crash: Callable[[], None] = lambda: None
         local_count = serving + (0 if cluster else workers)
         self._local = LocalWorkers(local_count, warm=serving)
-        self._main = cluster.workers() if cluster else self._local
+        self._main = cluster.workers(patient=serving) if cluster else self._local
         if cluster:
             self.admission = Admission(0, 0, math.inf, most_waiting, serving)
         else:
@@ -62,6 +60,11 @@ class Pool:
     def gpus(self) -> list[str]:
         return self._main.gpus
 
+    def require_device(self, device: str) -> None:
+        """For new work only: a stored job may wait for a GPU to come back."""
+        if device == "gpu" and not self.gpus and (self.serving or self.remote):
+            raise InputError("device is gpu, but no worker has one")
+
     async def start(self) -> None:
         for workers in dict.fromkeys((self._local, self._main)):
             await workers.start(self.admission.resize)
@@ -70,10 +73,6 @@ class Pool:
         for workers in dict.fromkeys((self._local, self._main)):
             await workers.close()
 
-    @asynccontextmanager
-    async def worker(self, ticket: Ticket, patience: float = math.inf, **uses: Any) -> AsyncIterator[Worker]:
-        async with (
-            self.admission.turn(ticket, patience),
-            (self._local if ticket.in_extra_slot else self._main).lend(**uses) as worker,
-        ):
-            yield worker
+    def workers_for(self, ticket: Ticket) -> Workers:
+        """Once `admission` has given the ticket its turn."""
+        return self._local if ticket.in_extra_slot else self._main

@@ -31,10 +31,13 @@ class WarmChildren(distributed.WorkerPlugin):  # type: ignore[misc]
 
 
 def _warm_child() -> Child:
-    child = _children.take()
-    child.wait_for(task_name("begin"), 0)
-    child.wait_for(task_name("warm_up"))
-    return child
+    for _ in range(2):  # the spare one may be past use
+        child = _children.take()
+        child.wait_for(task_name("begin"), 0)
+        if (ending := child.wait_for(task_name("warm_up"))).type == "returned":
+            return child
+        child.kill()
+    raise RuntimeError(f"a solver process failed to start: {ending.value}")
 
 
 def run(version: str, task: str, pickled_arguments: bytes, slots_by_host: dict[str, int]) -> None:

@@ -8,7 +8,7 @@ from hopsolve import kinds, logs
 from hopsolve.isolation import Link, prefer_for_oom_kill
 from hopsolve.machine import available_cores
 from hopsolve.network.gpu import card
-from hopsolve.plan import Plan
+from hopsolve.plan import Plan, within_cores
 from hopsolve.sides import ortools
 from hopsolve.solve import encode, run
 from hopsolve_api.options import Options
@@ -27,17 +27,20 @@ def warm_up(_: Link) -> list[str]:
     """Load all that a solve may need, and return the names of the machine's GPUs."""
     kinds.warm_up()
     ortools.warm_up(list(PROBLEM_TYPES))
-    found = card.find()
-    return [found.name] * found.count if isinstance(found, card.Card) else []
+    if not isinstance(found := card.find(), card.Card):
+        return []
+    if found.broken:
+        raise RuntimeError("the GPU has failed, and needs a new process")
+    found.trim()
+    return [found.name] * found.count
 
 
 def solve(
     link: Link, problem: Problem[Any], options: Options, deadline: float, stream: bool, cores: int | None
 ) -> Result[Any]:
-    """`deadline` is by the wall clock, which other machines share. Only `steps` may bring more threads than cores."""
+    """`deadline` is by the wall clock, which other machines share."""
     cores = cores or available_cores()
-    if options.threads and options.steps is None:
-        options = replace(options, threads=min(options.threads, max(1, cores // (1 + options.baseline))))
+    options = within_cores(options, cores)
     plan = Plan.of(problem, options, deadline - time.time(), cores)
     return run(problem, options, plan, link.stop, link.send if stream else None)
 

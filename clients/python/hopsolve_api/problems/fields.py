@@ -77,13 +77,6 @@ def _cell_by_cell(value: Any, name: str, depth: int, forbidding: bool) -> Any:
     return rows
 
 
-def _is_immutable(array: Any) -> bool:
-    """Whether it views `bytes`, as one from the wire does."""
-    if isinstance(array, np.ndarray):
-        return array.flags.aligned and not array.flags.writeable and _is_immutable(array.base)
-    return isinstance(array, bytes)
-
-
 def _floats(value: Any, name: str, depth: int, forbidding: bool) -> Table:
     if isinstance(value, Iterator | Set):
         value = list(value)
@@ -99,7 +92,7 @@ def _floats(value: Any, name: str, depth: int, forbidding: bool) -> Table:
     if array.dtype.kind == "f" and not isinstance(value, np.ndarray):  # integers may have been among the floats
         may_round = (np.isfinite(array) & (np.abs(array) >= EXACT_LIMIT)).any()
     if array.dtype.kind in "biuf" and array.ndim == depth and not may_round:
-        return np.array(array, np.float64, order="C", copy=None if _is_immutable(array) else True)
+        return np.array(array, np.float64, order="C")
     cells = value if is_list(value) or array.ndim == 0 else array
     return np.array(_cell_by_cell(cells, name, depth, forbidding), np.float64)
 
@@ -126,8 +119,7 @@ def matrix(value: object, name: str, *, square: bool = False, forbidding: bool =
         raise InputError(f"{name} is empty")
     if square and array.shape[0] != array.shape[1]:
         raise InputError(f"{name} has {array.shape[0]} rows and {array.shape[1]} columns; it must be square")
-    if not diagonal and array.diagonal().any():
-        array = np.require(array, requirements="W")
+    if not diagonal:
         np.fill_diagonal(array, 0)
     return _sealed(array, name, forbidding)
 

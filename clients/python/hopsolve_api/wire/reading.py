@@ -16,8 +16,9 @@ from hopsolve_api.options import Options
 from hopsolve_api.problems import PROBLEM_TYPES, from_dict
 from hopsolve_api.problems.base import Problem, Solution
 from hopsolve_api.v1 import result_pb2, service_pb2
-from hopsolve_api.wire import enums
+from hopsolve_api.wire import enums, framing
 
+LARGE_BYTES = 1 << 17
 _OBJECTIVES = ("objective", "baseline_objective", "bound")
 
 
@@ -45,11 +46,15 @@ class Reader:
         """`kind` is for a message that does not tell it. A problem whose size is over `largest` is refused."""
         self._kind, self._labels, self._largest = kind, labels, largest
         self._solutions: dict[bytes, Solution] = {}  # a result holds the best one twice
+        self._tables: dict[str, memoryview] = {}  # the `data` that was kept out of the message
 
     def read(self, type_name: str, data: bytes) -> dict[str, Any]:
         """Return the fields of a request or a response by name."""
+        message_type = getattr(service_pb2, type_name)
+        if len(data) > LARGE_BYTES and "problem" in message_type.DESCRIPTOR.fields_by_name:
+            data = framing.without_tables(memoryview(data), message_type.DESCRIPTOR, self._tables)
         try:
-            message = getattr(service_pb2, type_name).FromString(data)
+            message = message_type.FromString(data)
         except DecodeError:
             raise InputError(f"the message is no valid {type_name}") from None
         for name in ("problem", "options", "solution"):  # a request that leaves one out means an empty one
@@ -97,9 +102,9 @@ class Reader:
             case "Problem":
                 return self._problem(message)
             case "Matrix":
-                return _matrix(message, name)
+                return _matrix(message, name, message.data or self._tables.get(name, b""))
             case "Entries":
-                return _entries(message, name)
+                return _entries(message, name, message.data or self._tables.get(name, b""))
             case "Timestamp":
                 return message.ToDatetime(UTC)
             case "Solution":
@@ -146,8 +151,7 @@ def _size(kind: str, body: Any) -> int:
     return int(max(counts + [max(table.rows, table.columns) for table in tables]))
 
 
-def _matrix(message: Any, name: str) -> Any:
-    data = message.data  # each look makes a copy
+def _matrix(message: Any, name: str, data: bytes | memoryview) -> Any:
     if message.values and data:
         raise InputError(f"{name} sets both values and data")
     found = len(message.values) or len(data) / 8
@@ -157,8 +161,8 @@ def _matrix(message: Any, name: str) -> Any:
     return values.reshape(message.rows, message.columns)
 
 
-def _entries(message: Any, name: str) -> Any:
-    data, arrays = message.data, (message.rows, message.columns, message.values)
+def _entries(message: Any, name: str, data: bytes | memoryview) -> Any:
+    arrays = (message.rows, message.columns, message.values)
     if data and any(arrays):
         raise InputError(f"{name} sets both data and the parallel arrays")
     if len(data) % 24:

@@ -11,7 +11,7 @@ from hopsolve_api.errors import InputError
 from hopsolve_api.problems import require_problem
 from hopsolve_api.results import Result
 from hopsolve_api.v1 import result_pb2, service_pb2
-from hopsolve_api.wire import enums
+from hopsolve_api.wire import enums, framing
 
 Path = tuple[int, ...]  # of field numbers, from the outermost message
 
@@ -26,13 +26,9 @@ def write_result(result: Result[Any]) -> bytes:
 
 
 def _serialised(message: Any, value: Any) -> bytes:
-    writer = _Writer()
+    writer = _Writer(appends=message.DESCRIPTOR.name.endswith("Request"))
     writer.message(message, value, ())
     return b"".join([message.SerializeToString(), *writer.appended])
-
-
-def _varint(number: int) -> bytes:
-    return bytes([number & 127 | 128]) + _varint(number >> 7) if number > 127 else bytes([number])
 
 
 def _index(value: Any) -> int:
@@ -59,13 +55,16 @@ def _fields(descriptor: Any) -> list[tuple[str, int, bool, bool, Callable[[Any],
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, appends: bool) -> None:
+        """Only our own server is sure to merge what is appended."""
+        self._appends = appends
         self.appended: list[Any] = []
         self._solutions: dict[int, Any] = {}  # a result holds the best one twice
 
     def message(self, message: Any, value: Any, path: Path) -> None:
         if isinstance(value, bytes):
-            return self._append(path, value)
+            message.MergeFromString(value)
+            return
         message.SetInParent()
         match message.DESCRIPTOR.name:
             case "Problem":
@@ -74,9 +73,11 @@ class _Writer:
             case "Matrix" | "Entries" as type_name:
                 if type_name == "Matrix":
                     message.rows, message.columns = value.shape
-                self._append(
-                    (*path, message.DATA_FIELD_NUMBER), np.ascontiguousarray(value, "<f8").ravel().view("B").data
-                )
+                data = np.ascontiguousarray(value, "<f8").ravel().view("B").data
+                if self._appends:
+                    self._append((*path, message.DATA_FIELD_NUMBER), data)
+                else:
+                    message.data = bytes(data)
             case "Timestamp":
                 message.FromDatetime(value)
             case "Solution" if id(value) in self._solutions:
@@ -127,7 +128,7 @@ class _Writer:
         """Messages that follow each other merge, so a field can go at the end without being copied on the way."""
         header = b""
         for number in reversed(path):
-            header = _varint(number << 3 | 2) + _varint(len(header) + len(data)) + header
+            header = framing.header(number, len(header) + len(data)) + header
         self.appended += [header, data]
 
 

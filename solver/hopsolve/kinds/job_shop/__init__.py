@@ -13,7 +13,7 @@ def effort(problem: JobShop) -> Effort:
         minimum=3e-3 + finish + 1.2e-5 * choices,
         finish=finish,
         useful=1e-6 * choices**3,
-        transfer=1.2e-5 * choices,
+        transfer=1.8e-5 * choices,
         memory=1000 * choices,
         thread_memory=min(1e6 + 1e5 * choices, 1.2e8) + 2000 * choices,
         suits_gpu=choices >= 300,

@@ -13,7 +13,7 @@ def graph_effort(nodes: int, edges: int) -> Effort:
         minimum=2e-3 + large * (4e-7 * nodes + 7e-8 * edges),
         finish=large * finish,
         useful=1e-7 * nodes * (10 * nodes + edges),
-        transfer=3e-7 * nodes + 1.5e-7 * edges,
+        transfer=5e-7 * nodes + 2.5e-7 * edges,
         memory=200 * nodes + 120 * edges,
         thread_memory=1e6 + 300 * nodes + 30 * edges,
         suits_gpu=nodes >= 500,

@@ -1,8 +1,9 @@
 """Finds this process's GPU through CuPy, loads the kernels, and lends streams on it."""
 
 import logging
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
@@ -34,11 +35,13 @@ class Card:
             raise RuntimeError(f"{self.name} has a compute capability below 8.0")
         self.multiprocessors: int = self._device.attributes["MultiProcessorCount"]
         self.shared_bytes: int = self._device.attributes["MaxSharedMemoryPerBlockOptin"]
+        self.broken = False  # after a fault, CUDA refuses all work until the process ends
         self._idle_streams: list[Any] = []  # CuPy reuses freed memory only on the stream that had it
         with self._device:
             module = cupy.RawModule(code=program.source(), options=program.OPTIONS)
             self.kernels = {name: module.get_function(name) for name in program.kernels()}
             self.kernels["sweep_in_shared_memory"].max_dynamic_shared_size_bytes = self.shared_bytes
+            cupy.full(1, 0.5, "float32")  # CuPy compiles a kernel for this
 
     @contextmanager
     def current(self) -> Iterator[None]:
@@ -51,6 +54,7 @@ class Card:
         except MemoryError as error:
             raise GpuError(f"the GPU ran out of memory: {error}") from None
         except RuntimeError as error:
+            self.broken = True
             raise GpuError(f"the GPU failed: {error}") from error
 
     def free_bytes(self) -> int:
@@ -64,16 +68,22 @@ class Card:
                 stream = self._idle_streams.pop()
             except IndexError:
                 stream = self.cupy.cuda.Stream(non_blocking=True)
-        yield stream
-        with self.current():
+        try:
+            yield stream
+        finally:
+            self._idle_streams.append(stream)
+            self.trim()
+
+    def trim(self) -> None:
+        with suppress(GpuError), self.current():
             if (pool := self.cupy.get_default_memory_pool()).free_bytes() > _KEPT_BYTES:
-                pool.free_all_blocks(stream)
-        self._idle_streams.append(stream)
+                pool.free_all_blocks()
 
 
 @cache
 def find() -> Card | str:
     """Return the GPU, or the reason why there is none. The first call compiles the kernels, which CuPy caches."""
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # by default, over 8 streams wait for each other
     try:
         import cupy
     except ImportError as error:
