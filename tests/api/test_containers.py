@@ -189,7 +189,7 @@ def test_graphml(read):
 def test_a_missing_library_is_named(read, monkeypatch):
     content = as_bytes(workbook(Data=STOPS))
     monkeypatch.setitem(sys.modules, "openpyxl", None)
-    with pytest.raises(InputError, match=r"needs openpyxl: pip install 'hopsolve-api\[formats\]'"):
+    with pytest.raises(InputError, match="needs openpyxl, which the client's formats extra installs"):
         read(content)
 
 

@@ -5,6 +5,10 @@ class InputError(ValueError):
     """A problem, solution, option or file that cannot be accepted. The message names the place and cause."""
 
 
+class BrokenRule(InputError):
+    """A solution file that can be read, but whose solution breaks a rule of its problem."""
+
+
 class ServerError(RuntimeError):
     """A call failed for a reason other than its input. `code` is the name of the gRPC status.
 

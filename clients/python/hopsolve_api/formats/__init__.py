@@ -8,8 +8,8 @@ from typing import Any
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats import recognise
-from hopsolve_api.formats.reading import FORMATS, Note, Reading, log_note
-from hopsolve_api.formats.source import FilePath, opened
+from hopsolve_api.formats.reading import FORMATS, Note, OnError, Reading, log_note, throw
+from hopsolve_api.formats.source import FilePath, in_file, opened
 from hopsolve_api.problems.base import Problem
 
 __all__ = ["FORMATS", "csv_text", "read", "read_all", "read_best_known", "read_solution", "solution_file"]
@@ -23,19 +23,28 @@ def read(path: FilePath, format: str | None = None, *, on_note: Note | None = No
     return problems[0]
 
 
-def read_all(path: FilePath, format: str | None = None, *, on_note: Note | None = None) -> list[Problem[Any]]:
+def read_all(
+    path: FilePath, format: str | None = None, *, on_note: Note | None = None, on_error: OnError | None = None
+) -> list[Problem[Any]]:
     """Read every problem in a file, or in standard input for the path "-".
 
     `format` is needed only where the content could mean two things. `on_note` gets a sentence for each column or
     sheet that was not used and each interpretation that was made. By default these are logged.
+
+    In a file of several sheets or JSON problems, `on_error` gets the error of each bad one, and the good ones are
+    returned. By default the first error is raised.
     """
     if format is not None and format not in FORMATS:
         raise InputError(f"format is {format!r}; expected one of {', '.join(FORMATS)}")
     notes: list[str] = []
+    errors: list[InputError] = []
+    fail: OnError = throw if on_error is None else errors.append
     with opened(path) as source:
-        problems = list(recognise.read_problems(source, Reading(source.name, format, notes.append)))
+        problems = list(recognise.read_problems(source, Reading(source.name, format, notes.append, fail)))
     for note in dict.fromkeys(notes):
         (on_note or log_note)(note)
+    for error in errors:
+        (on_error or throw)(in_file(path, error))
     return problems
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hopsolve_api.errors import InputError
+from hopsolve_api.formats.reading import Reading
 from hopsolve_api.problems import from_dict
 from hopsolve_api.problems.base import Problem
 
@@ -34,7 +35,7 @@ def documents(text: str) -> Iterator[Any]:
         yield document
 
 
-def read_problems(text: str, name: str) -> list[Problem[Any]]:
+def read_problems(text: str, reading: Reading) -> list[Problem[Any]]:
     found = documents(text)
     contents = [item for document in found for item in (document if isinstance(document, list) else [document])]
     if not contents:
@@ -45,7 +46,9 @@ def read_problems(text: str, name: str) -> list[Problem[Any]]:
         try:
             if not isinstance(content, dict):
                 raise InputError('expected an object with a "kind"')
-            problems.append(from_dict({"name": f"{name}#{position}" if several else name} | content))
+            problems.append(from_dict({"name": f"{reading.name}#{position}" if several else reading.name} | content))
         except InputError as error:
-            raise InputError(f"problem {position}: {error}" if several else str(error)) from None
+            if not several:
+                raise
+            reading.fail(InputError(f"problem {position}: {error}"))
     return problems

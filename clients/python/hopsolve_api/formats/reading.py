@@ -1,11 +1,12 @@
 """What the caller asked of a reader, and how a reader answers when the content does not settle the problem."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from hopsolve_api.errors import InputError
 
 Note = Callable[[str], None]
+OnError = Callable[[InputError], None]
 
 FORMATS = (
     "json", "tsplib", "taillard", "maxcut", "qubo", "jobshop", "fjs", "lap", "lap-sparse", "qap",
@@ -28,10 +29,15 @@ class UnsettledError(InputError):
     """The content is no problem, or could be several. A workbook may hold such a sheet beside its problems."""
 
 
+def throw(error: InputError) -> NoReturn:
+    raise error from None
+
+
 class Reading(NamedTuple):
     name: str
     format: str | None
     note: Note
+    fail: OnError = throw  # gets the error of one problem among several
 
     @property
     def wanted(self) -> str | None:

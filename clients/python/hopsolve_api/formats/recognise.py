@@ -55,7 +55,7 @@ def _read_worded(source: Source, layout: str, reading: Reading) -> Sequence[Prob
         return graphml.read(source.text, reading)
     problems: Sequence[Problem[Any]]
     if layout == "json":
-        problems = json_files.read_problems(source.text, reading.name)
+        problems = json_files.read_problems(source.text, reading)
     else:
         problems = (tsplib.read_problem if layout == "tsplib" else shops.read_taillard)(source.lines(), reading.name)
     for problem in problems:

@@ -53,10 +53,9 @@ class Source:
 @contextmanager
 def opened(path: FilePath) -> Iterator[Source]:
     """Yield a file's content, and put its name before any error raised meanwhile."""
-    piped = str(path) == "-"
-    file = Path("stdin" if piped else path)
+    file = _file(path)
     try:
-        if piped:
+        if str(path) == "-":
             content = _within_limit(sys.stdin.buffer)
         else:
             require_size(file.stat().st_size)
@@ -73,7 +72,16 @@ def opened(path: FilePath) -> Iterator[Source]:
     except MemoryError:
         raise InputError(f"{file}: the content is too large for the memory available") from None
     except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        raise in_file(path, error) from None
+
+
+def in_file(path: FilePath, error: InputError) -> InputError:
+    """The same kind of error, with the file's name before its message."""
+    return type(error)(f"{_file(path)}: {error}")
+
+
+def _file(path: FilePath) -> Path:
+    return Path("stdin" if str(path) == "-" else path)
 
 
 def require_size(size: int) -> None:
@@ -98,6 +106,6 @@ def library(format: str) -> Iterator[None]:
     except InputError:
         raise
     except ImportError as error:
-        raise InputError(f"reading {format} needs {error.name}: pip install 'hopsolve-api[formats]'") from None
+        raise InputError(f"reading {format} needs {error.name}, which the client's formats extra installs") from None
     except Exception as error:
         raise InputError(f"this is not a valid {format} file: {str(error)[:200] or type(error).__name__}") from None

@@ -2,7 +2,7 @@
 
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Generic, Self, SupportsIndex, TypeVar
@@ -11,7 +11,7 @@ import numpy as np
 import xxhash
 
 from hopsolve_api.errors import InputError
-from hopsolve_api.problems.fields import Labels
+from hopsolve_api.problems.fields import Labels, is_list
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,38 @@ def named(labels: Labels | None, index: SupportsIndex) -> str:
     return repr(label(labels, operator.index(index)))
 
 
+def positions(labels: Labels | None, names: Iterable[Any], what: str) -> list[Any]:
+    """The inverse of `label`."""
+    if labels is None:
+        return list(names)
+    index_of = {name: index for index, name in enumerate(labels)}
+    found = []
+    for name in names:
+        if not isinstance(name, str | int | float) or name not in index_of:
+            raise InputError(f"{name!r} is not a {what} of the problem")
+        found.append(index_of[name])
+    return found
+
+
+def in_order(labels: Labels, values: Mapping[Any, Any], what: str) -> list[Any]:
+    """The value of each label."""
+    positions(labels, values, what)
+    for name in labels:
+        if name not in values:
+            raise InputError(f"{what} {name!r} is missing")
+    return [values[name] for name in labels]
+
+
 def counted(count: int, one: str, several: str | None = None) -> str:
     return f"{count:,} {one if count == 1 else several or one + 's'}"
+
+
+def _uses_labels(value: Any, labels: Labels, first_field: str) -> bool:
+    """Only text is taken for a label: a number could be an index."""
+    if isinstance(value, Mapping):
+        is_fields = first_field in value and (first_field not in labels or is_list(value[first_field]))
+        return not is_fields and all(isinstance(key, str) for key in value) and not set(labels).isdisjoint(value)
+    return is_list(value) and len(value) > 0 and all(isinstance(item, str) for item in value)
 
 
 def _is_label_field(name: str) -> bool:
@@ -69,13 +99,20 @@ class Problem(ABC, Generic[S]):
     def _score(self, solution: S) -> float:
         """Return the objective, or raise `InputError` with the rule that the solution breaks."""
 
-    def check(self, solution: S | Mapping[str, Any] | Sequence[Any]) -> float:
+    def _from_labels(self, value: Any, labels: Labels) -> Any:
+        """Turn what `by_label` returns into the solution, or into its first field."""
+        return in_order(labels, value, "label") if isinstance(value, Mapping) else value
+
+    def check(self, solution: S | Mapping[Any, Any] | Sequence[Any]) -> float:
         """Return the objective of a solution, or raise `InputError` with the rule that it breaks."""
         return self._score(self.as_solution(solution))
 
     def as_solution(self, value: Any) -> S:
-        """Take a solution, a mapping of its fields or its first field alone, and add this problem's labels."""
+        """Take a solution, a mapping of its fields, its first field or its `by_label`, and add the labels."""
         names = [field.name for field in fields(self.solution_type)]
+        labels = self.all_labels()["labels"]
+        if labels and _uses_labels(value, labels, names[0]):
+            value = self._from_labels(value, labels)
         if isinstance(value, Solution) and not isinstance(value, self.solution_type):
             raise InputError(f"a {self.kind} solution has `{names[0]}`; this is a {type(value).__name__}")
         solution: Any = value

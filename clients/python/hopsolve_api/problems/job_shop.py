@@ -1,7 +1,7 @@
 """The job-shop scheduling problem."""
 
 import reprlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import EXACT_LIMIT, is_whole, tidy
 from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, counted, label, named
+from hopsolve_api.problems.base import Problem, Solution, counted, in_order, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
 
 Operation = tuple[tuple[int, float], ...]  # its choices of (machine, duration)
@@ -151,6 +151,18 @@ class JobShop(Problem[Schedule]):
         step = operation - self.operations.job_starts[job]
         # People who name their jobs count steps from 1, as the schedule's table does.
         return f"job {job} operation {step}" if self.labels is None else f"job {self.labels[job]!r} step {step + 1}"
+
+    def _from_labels(self, value: Any, labels: Labels) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        jobs = in_order(labels, value, "job")
+        for name, job in zip(labels, jobs, strict=True):
+            if not (fields.is_list(job) and all(fields.is_list(step) and len(step) == 2 for step in job)):
+                raise InputError(f"job {name!r} needs a list with the (machine, start) of each operation")
+        starts, machines = ([[step[part] for step in job] for job in jobs] for part in (1, 0))
+        if all(machine is None for job in machines for machine in job):
+            return Schedule(starts)
+        return Schedule(starts, [positions(self.machine_labels, job, "machine") for job in machines])
 
     def _score(self, solution: Schedule) -> float:
         shop = self.operations

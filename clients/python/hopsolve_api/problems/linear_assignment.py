@@ -1,6 +1,6 @@
 """The linear assignment problem."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,8 +9,8 @@ import numpy as np
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
-from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, counted, label, named
+from hopsolve_api.problems import fields, frames
+from hopsolve_api.problems.base import Problem, Solution, counted, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
@@ -62,6 +62,7 @@ class LinearAssignment(Problem[Matching]):
                 raise InputError(f"shape is {shape!r}; expected [rows, columns]")
             shape = (fields.integer(shape[0], "shape[0]"), fields.integer(shape[1], "shape[1]"))
         if costs is not None:
+            labels, column_labels = frames.labels(labels, costs), frames.labels(column_labels, costs, "columns")
             costs = fields.matrix(costs, "costs", forbidding=True)
             if shape not in (None, costs.shape):
                 raise InputError(f"shape is {shape}, but costs is {costs.shape}")
@@ -108,6 +109,12 @@ class LinearAssignment(Problem[Matching]):
         return (
             f"linear assignment, {counted(self.shape[0], 'row')}, {counted(self.shape[1], 'column')}, {goal} the total"
         )
+
+    def _from_labels(self, value: Any, labels: Labels) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        rows, columns = positions(labels, value, "row"), positions(self.column_labels, value.values(), "column")
+        return list(map(list, zip(rows, columns, strict=True)))
 
     def _score(self, solution: Matching) -> float:
         rows, columns = fields.pairs(solution.pairs, "pairs", self.shape).T

@@ -7,7 +7,7 @@ from typing import Any, Self, cast
 import numpy as np
 
 from hopsolve_api.errors import InputError
-from hopsolve_api.problems import fields
+from hopsolve_api.problems import fields, frames
 from hopsolve_api.problems.base import Problem, Solution, counted, label
 from hopsolve_api.problems.fields import Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, Terms, nonzero_entries, split
@@ -65,6 +65,7 @@ class MaxCut(Problem[Cut]):
     @classmethod
     def from_matrix(cls, weights: Any, *, labels: Iterable[Hashable] | None = None) -> Self:
         """Take a symmetric or triangular adjacency matrix, dense or SciPy sparse. Each edge counts once."""
+        weights, labels = frames.square(weights, labels, "weights")
         count, entries = nonzero_entries(weights, "weights")
         upper = entries[entries[:, 0] < entries[:, 1]]
         lower = entries[entries[:, 0] > entries[:, 1]][:, [1, 0, 2]]

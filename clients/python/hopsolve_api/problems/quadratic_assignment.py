@@ -1,6 +1,6 @@
 """The quadratic assignment problem."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,8 +9,8 @@ import numpy as np
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
-from hopsolve_api.problems import fields
-from hopsolve_api.problems.base import Problem, Solution, counted, label, named
+from hopsolve_api.problems import fields, frames
+from hopsolve_api.problems.base import Problem, Solution, counted, in_order, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
 
 
@@ -55,6 +55,11 @@ class QuadraticAssignment(Problem[Placement]):
         location_labels: Iterable[Hashable] | None = None,
         name: str | None = None,
     ) -> None:
+        flow, facilities = frames.square(flow, None, "flow")
+        distance, locations = frames.square(distance, None, "distance")
+        linear = frames.aligned(linear, facilities, locations, "linear")
+        labels = facilities if labels is None else labels
+        location_labels = locations if location_labels is None else location_labels
         flow = fields.matrix(flow, "flow", square=True)
         distance = fields.matrix(distance, "distance", square=True)
         shape = (len(flow), len(distance))
@@ -80,6 +85,11 @@ class QuadraticAssignment(Problem[Placement]):
     def describe(self) -> str:
         sizes = f"{counted(len(self.flow), 'facility', 'facilities')}, {counted(len(self.distance), 'location')}"
         return f"quadratic assignment, {sizes}, minimising the cost"
+
+    def _from_labels(self, value: Any, labels: Labels) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        return positions(self.location_labels, in_order(labels, value, "facility"), "location")
 
     def _score(self, solution: Placement) -> float:
         count = len(self.flow)

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from hopsolve_api.problems import fields
+from hopsolve_api.problems import fields, frames
 from hopsolve_api.problems.base import Problem, Solution, counted, label
 from hopsolve_api.problems.fields import Labels, Table
 from hopsolve_api.problems.sparse import Terms, nonzero_entries
@@ -59,6 +59,7 @@ class Qubo(Problem[Bits]):
     @classmethod
     def from_matrix(cls, matrix: Any, offset: float = 0, *, labels: Iterable[Hashable] | None = None) -> Self:
         """Minimise `offset + xᵀQx` for any square `Q`, dense or SciPy sparse."""
+        matrix, labels = frames.square(matrix, labels, "matrix")
         return cls(*nonzero_entries(matrix, "matrix"), offset, labels=labels)
 
     def describe(self) -> str:

@@ -9,8 +9,8 @@ import numpy as np
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import total
-from hopsolve_api.problems import fields, metrics
-from hopsolve_api.problems.base import Problem, Solution, counted, label, named
+from hopsolve_api.problems import fields, frames, metrics
+from hopsolve_api.problems.base import Problem, Solution, counted, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
@@ -67,13 +67,16 @@ class Tsp(Problem[Tour]):
         if metric is not None and points is None:
             raise InputError("metric applies only to points")
         if matrix is not None:
+            matrix, labels = frames.square(matrix, labels, "matrix")
             matrix = fields.matrix(matrix, "matrix", square=True, forbidding=True, diagonal=False)
             count = len(matrix)
         elif points is not None:
+            labels = frames.labels(labels, points)
             points = _points(points, metric)
             count = len(points)
         elif lat_lon is not None:
-            lat_lon = _lat_lon(lat_lon)
+            labels = frames.labels(labels, lat_lon)
+            lat_lon = _lat_lon(frames.latitude_first(lat_lon))
             count = len(lat_lon)
         else:
             count = fields.integer(node_count, "node_count")
@@ -174,6 +177,9 @@ class Tsp(Problem[Tour]):
 
     def describe(self) -> str:
         return f"TSP, {counted(self.node_count, 'city', 'cities')}, minimising the {'tour' if self.closed else 'path'}"
+
+    def _from_labels(self, value: Any, labels: Labels) -> Any:
+        return positions(labels, value, "city") if fields.is_list(value) else value
 
     def _score(self, solution: Tour) -> float:
         count = self.node_count

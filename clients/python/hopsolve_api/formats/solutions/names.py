@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Hashable, Sequence
 
+from hopsolve_api.errors import BrokenRule
 from hopsolve_api.formats.tables.delimited import saveable
 from hopsolve_api.formats.tables.records import Records
 from hopsolve_api.formats.tables.sheet import shown
@@ -54,7 +55,7 @@ def resolved(table: Records, role: str, labels: Labels | None, count: int, what:
     for at, text in enumerate(texts):
         if text not in index_of:
             numbering = "" if labels else f", whose numbers run from 0 to {count - 1}"
-            raise table.error(at, role, f"{shown(text)} does not name one {what} of the problem{numbering}")
+            raise table.error(at, role, f"{shown(text)} does not name one {what} of the problem{numbering}", BrokenRule)
     return [index_of[text] for text in texts]
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from hopsolve_api.errors import InputError
+from hopsolve_api.errors import BrokenRule, InputError
 from hopsolve_api.formats.solutions.names import resolved
 from hopsolve_api.formats.tables import operations, times
 from hopsolve_api.formats.tables.records import Records
@@ -28,15 +28,18 @@ def read(table: Records, problem: JobShop) -> Schedule:
     if "machine" in table.columns:
         listed = np.array(resolved(table, "machine", problem.machine_labels, problem.machine_count, "machine"))
         machines = [part.tolist() for part in np.split(listed[order], shop.job_starts[1:-1])]
-    _, choices = problem.flatten(
-        Schedule([part.tolist() for part in np.split(starts, shop.job_starts[1:-1])], machines)
-    )
+    try:
+        _, choices = problem.flatten(
+            Schedule([part.tolist() for part in np.split(starts, shop.job_starts[1:-1])], machines)
+        )
+    except InputError as error:
+        raise BrokenRule(str(error)) from None
     if "end" in timed:
         ends, stated = starts + shop.durations[choices], np.array(table.texts("end"), np.bool_)[order]
         slack = 0 if whole and is_whole(values) else 2 * _ROUNDING
         for at in np.flatnonzero(stated & ~np.isclose(values[1][order], ends, slack, slack))[:1]:
             cause = f"the operation takes {tidy(shop.durations[choices[at]])}, so it ends at {tidy(ends[at])}"
-            raise table.error(int(order[at]), "end", cause)
+            raise table.error(int(order[at]), "end", cause, BrokenRule)
     schedule = problem.schedule(starts, choices)
     with suppress(InputError):
         problem.check(schedule)
@@ -50,7 +53,7 @@ def _operation_order(table: Records, problem: JobShop, starts: Table) -> Indices
     counts = np.bincount(jobs, minlength=len(problem.jobs))
     for job in np.flatnonzero(counts != np.diff(problem.operations.job_starts))[:1]:
         expected = f"job {named(problem.labels, job)} has {len(problem.jobs[job])} operations"
-        raise InputError(f"{expected}, but the table lists {counts[job]}")
+        raise BrokenRule(f"{expected}, but the table lists {counts[job]}")
     steps = operations.step_keys(table, jobs) if "step" in table.columns else starts
     return np.lexsort(np.array([starts, steps, jobs]))
 

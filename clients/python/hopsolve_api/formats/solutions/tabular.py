@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hopsolve_api.errors import InputError
+from hopsolve_api.errors import BrokenRule, InputError
 from hopsolve_api.formats.reading import log_note
 from hopsolve_api.formats.solutions import schedules
 from hopsolve_api.formats.solutions.names import resolved
@@ -14,7 +14,7 @@ from hopsolve_api.formats.source import Source
 from hopsolve_api.formats.tables import headings, workbook
 from hopsolve_api.formats.tables.headings import Words
 from hopsolve_api.formats.tables.records import Records
-from hopsolve_api.formats.tables.sheet import Sheet
+from hopsolve_api.formats.tables.sheet import Sheet, shown
 from hopsolve_api.problems import JobShop, LinearAssignment, MaxCut, QuadraticAssignment, Qubo, Tsp
 from hopsolve_api.problems.base import Problem, named
 from hopsolve_api.problems.fields import Labels
@@ -76,7 +76,7 @@ def _fields(table: Records, problem: Problem[Any]) -> Any:
     )
     values = table.numbers(role)[0]
     for at in np.flatnonzero((values != 0) & (values != 1))[:1]:
-        raise table.error(int(at), role, f"a {role} is 0 or 1, not {values[at]:g}")
+        raise table.error(int(at), role, f"a {role} is 0 or 1, not {values[at]:g}", BrokenRule)
     return _in_order(table, item, problem.labels, count, values.astype(int).tolist())
 
 
@@ -86,11 +86,11 @@ def _each_once(table: Records, role: str, labels: Labels | None, count: int, ite
     for at, item in enumerate(items):
         if record_of.setdefault(item, at) != at:
             raise table.error(
-                at, role, f"{role} {named(labels, item)} is also in row {table.row_number(record_of[item])}"
+                at, role, f"{role} {named(labels, item)} is also in row {table.row_number(record_of[item])}", BrokenRule
             )
     if len(record_of) < count:
         missing = next(item for item in range(count) if item not in record_of)
-        raise InputError(f"{role} {named(labels, missing)} is missing: the table lists {len(record_of):,} of {count:,}")
+        raise BrokenRule(f"{role} {named(labels, missing)} is missing: the table lists {len(record_of):,} of {count:,}")
     return record_of
 
 
@@ -101,7 +101,14 @@ def _in_order(table: Records, role: str, labels: Labels | None, count: int, valu
 
 def _tour(table: Records, problem: Tsp) -> list[int]:
     if "order" in table.columns:
-        table.rows = [table.rows[at] for at in np.argsort(table.numbers("order", doubt="thousands")[0], kind="stable")]
+        order = table.numbers("order", doubt="thousands")[0]
+        for at in np.flatnonzero(np.diff(order) < 0)[:1]:
+            column = shown(table.titles[table.columns["order"]])
+            table.note(
+                f"Row {table.row_number(at + 1)} is out of order. The tour follows the column {column}, not the rows; "
+                "delete that column to follow the rows."
+            )
+        table.rows = [table.rows[at] for at in np.argsort(order, kind="stable")]
     tour = resolved(table, "stop", problem.labels, problem.node_count, "stop")
     if problem.closed and len(tour) > 1 and tour[0] == tour[-1]:
         tour.pop()

@@ -16,6 +16,7 @@ from hopsolve_api.problems.base import Problem
 from hopsolve_api.problems.fields import Table
 
 _TRAVEL = {*headings.DISTANCE, "from", "fromto", "tofrom", "city", "stop", "town"}
+_LISTED = 8
 
 
 def problem(grid: Grid, reading: Reading) -> Problem[Any]:
@@ -25,6 +26,9 @@ def problem(grid: Grid, reading: Reading) -> Problem[Any]:
     format = _format(grid, reading)
     if format in ASSIGNMENTS:
         _require_full_rows(grid, None)
+        if grid.columns:
+            more = f" and {len(grid.columns) - _LISTED:,} more" if len(grid.columns) > _LISTED else ""
+            reading.note(f"The columns to assign are {', '.join(map(shown, grid.columns[:_LISTED]))}{more}.")
         return matrices.assignment(grid.values, format, grid.rows, grid.columns, reading)
     if grid.values.shape[1] in (2, 3) and not _is_square(grid):
         return matrices.points(grid.values, grid.rows, reading)
@@ -54,12 +58,13 @@ def _format(grid: Grid, reading: Reading) -> str:
     rows, columns = grid.values.shape
     what = f"this {rows:,} by {columns:,} table"
     corner, shared = headings.parse(grid.corner), _shared(grid)
-    matching: str | None = "max-assignment" if corner.key in headings.GAIN else "assignment"
+    is_gain = headings.is_gain(grid.corner)
+    matching = None if is_gain is None else ASSIGNMENTS[is_gain]
     if any(headings.parse(name).key in headings.MEASURES for name in (grid.columns or ())[:20]):
         matching = None  # a list of vans with their capacity and cost is no cost matrix
     if rows == columns:
         if shared:
-            is_travel = len(shared) == rows and (corner.key in _TRAVEL or corner.unit in _TRAVEL)
+            is_travel = 2 * len(shared) > rows and (corner.key in _TRAVEL or corner.unit in _TRAVEL)
             return reading.settle(what, matrices.SQUARE_FORMATS, "tsp" if is_travel else None)
         # Distances between places have an empty diagonal, even if the header abbreviates their names.
         two_sided = grid.rows and grid.columns and not np.isin(grid.values.diagonal(), (0, np.inf)).all()

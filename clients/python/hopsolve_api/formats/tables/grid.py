@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve_api.formats.reading import Note
+from hopsolve_api.formats.reading import Note, UnsettledError
 from hopsolve_api.formats.tables import headings, spelling, times
 from hopsolve_api.formats.tables.sheet import TOTAL, Sheet, folded, letters, shown
 from hopsolve_api.problems.fields import Table
@@ -51,7 +51,7 @@ def read(sheet: Sheet, note: Note) -> Grid:
     rows = list(range(has_header, stop))
     if has_header:
         sheet.require_width(rows, len(header))
-        columns = [column for column in columns if column == left or _holds_values(sheet, column, left, note)]
+        columns = [left, *_value_columns(sheet, rows, columns, has_names, note)]
     else:
         columns = [left, *(column for column in range(min(columns), max(columns) + 1) if column != left)]
     columns = columns[has_names:]
@@ -137,15 +137,25 @@ def _labelled(sheet: Sheet, stop: int, columns: list[int], note: Note) -> tuple[
     return has_header, True
 
 
-def _holds_values(sheet: Sheet, column: int, name_column: int, note: Note) -> bool:
-    title = sheet.cell(0, column)
-    if not title:
-        note(f"Column {letters(column)} (no heading) was not used.")
-    elif _is_remark(title) or (column < name_column and headings.parse(title).key == "id"):
-        note(f"Column {letters(column)} ({shown(title)}) was not used.")
-    else:
-        return True
-    return False
+def _value_columns(sheet: Sheet, rows: list[int], columns: list[int], has_names: bool, note: Note) -> list[int]:
+    """Those after the first of `columns`, without the ones that only describe a row."""
+    left, *others = columns
+    titles = {column: sheet.cell(0, column) for column in others}
+    headed = [column for column, title in titles.items() if title and not _is_remark(title)]
+    kept = headed
+    if has_names:
+        names = {folded(sheet.cell(row, left)) for row in rows}  # a place may be called NO or ID
+        places = {column for column in headed if folded(titles[column]) in names}
+        kept = [column for column in headed if column in places or not headings.is_attribute(titles[column])]
+        if kept and kept[-1] > left:  # unless the names come last
+            kept = [column for column in kept if column > left or column in places]
+        if headed and not kept:
+            raise UnsettledError(f"{sheet.place(0)}: the columns describe the rows, and none holds costs")
+    for column in sorted(titles.keys() - kept):
+        title = shown(titles[column]) if titles[column] else "no heading"
+        fix = "; if it holds costs, rename it and put it right of the names" if column in headed else ""
+        note(f"Column {letters(column)} ({title}) was not used{fix}.")
+    return kept
 
 
 def _names(sheet: Sheet, places: Sequence[tuple[int, int]]) -> list[str]:

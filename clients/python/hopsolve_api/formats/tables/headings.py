@@ -16,8 +16,13 @@ def _words(text: str) -> Words:
 
 
 X, Y, Z = _words("x easting"), _words("y northing"), _words("z")
-LATITUDE = _words("latitude lat breitengrad breite latitud breedtegraad")
-LONGITUDE = _words("longitude lon lng long langengrad lange longitud lengtegraad")
+LATITUDE = _words("latitude lat breitengrad breite latitud breedtegraad lattitude latitute lattitute latitide")
+LONGITUDE = _words(
+    "longitude lon lng long langengrad lange longitud lengtegraad longtitude longitute longditude longtitute"
+)
+LAT_LON = _words("latlon latlng latlong latitudelongitude")
+LON_LAT = _words("lonlat lnglat longlat longitudelatitude")
+COORDINATES = (*LAT_LON, *LON_LAT, *_words("coordinates coords coordinate coord gps koordinaten geolocation location"))
 STOP = _words("name stop city label place location customer client site town store node point ort address id")
 
 JOB = _words("job workorder wo order auftrag lot batch part product item project task")
@@ -61,6 +66,9 @@ SECONDS_IN = {
 _UNITS = {*SECONDS_IN, *_words("km mi miles mm cm ft deg degrees eur usd gbp chf")}
 _NUMBERING = {*_words("id no nr num number code")}
 _FILLERS = {*_NUMBERING, *_words("name in of coord coords coordinate pos gps wgs84")}
+_OWNERS = {*ROW, *_words("post postal zip personnel payroll badge")}
+_ATTRIBUTES = {*_words("id no nr num number name rate wage salary age seniority fte postcode zip department dept")}
+_BEST_IS = re.compile(r"\b(?:(high|more|larg|bigg|max)|low|less|small|min)\w*(?: is| are| ?=)? (?:better|best)")
 _ANGLES = _words("latitude lat longitude lon lng")
 _BRACKETS = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 _WORD = re.compile(r"[a-z0-9]+|[^\W_a-z0-9]+")
@@ -72,10 +80,14 @@ class Heading(NamedTuple):
     numbering: int  # 1 for `job id`, -1 for `job name`
 
 
+def _plain(text: str) -> str:
+    plain = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID$)", " ", text[:80])
+    return "".join(part for part in unicodedata.normalize("NFKD", plain.casefold()) if not unicodedata.combining(part))
+
+
 @lru_cache(4096)
 def parse(text: str) -> Heading:
-    plain = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z]|ID$)", " ", text[:80])
-    plain = "".join(part for part in unicodedata.normalize("NFKD", plain.casefold()) if not unicodedata.combining(part))
+    plain = _plain(text)
     unit = "".join(word for word in _WORD.findall(" ".join(_BRACKETS.findall(plain))) if word != "in")
     words = _WORD.findall(_BRACKETS.sub(" ", plain))
     if words and words[-1] in _UNITS and (len(words) > 1 or (words[0] in SECONDS_IN and len(words[0]) > 3)):
@@ -88,6 +100,25 @@ def parse(text: str) -> Heading:
 
 def is_known(text: str) -> bool:
     return parse(text).key in _KNOWN
+
+
+def is_attribute(text: str) -> bool:
+    """Whether a column of a matrix describes its rows, as `Staff ID` and `Hourly rate` do."""
+    *first, last = _WORD.findall(_plain(_BRACKETS.sub(" ", text[:80]).strip())) or [""]
+    # `Code` alone may be a task.
+    is_code = (last == "code" and not _OWNERS.isdisjoint(first)) or (last in _OWNERS and text.endswith("#"))
+    return last in _ATTRIBUTES or is_code
+
+
+def is_gain(text: str) -> bool | None:
+    """Whether the corner of a matrix says that more is better. `None` where it leaves a doubt."""
+    plain = _plain(text)
+    if stated := _BEST_IS.search(plain):
+        return bool(stated[1])
+    words = {form for word in _WORD.findall(plain) for form in (word, word.removesuffix("s"))}
+    if words.isdisjoint(GAIN):
+        return None if words & {"preference", "satisfaction", "suitability", "priority"} else False
+    return None if words & {"cost", "penalty", "risk", "loss", "lost", "rank", "best"} else True
 
 
 def match(header: Sequence[str], roles: Mapping[str, Words]) -> dict[str, int]:

@@ -34,10 +34,12 @@ def read(source: Source, reading: Reading) -> list[Problem[Any]]:
         except UnsettledError as error:
             unsettled.append(str(error))
             reading.note(f"Sheet {sheet.title!r} was not used: {str(error).removeprefix(_prefix(sheet))}.")
+        except InputError as error:
+            reading.fail(error)
         else:
             for note in notes:
                 reading.note(f"Sheet {sheet.title!r}: {note}")
-    if not problems:
+    if len(unsettled) == len(sheets):
         raise InputError(min(unsettled, key=lambda error: "--format" not in error))
     if len({problem.name for problem in problems}) < len(problems):
         raise InputError("two sheets have the same name")
@@ -59,6 +61,7 @@ def _prefix(sheet: Sheet) -> str:
 def _problem(sheet: Sheet, reading: Reading) -> Problem[Any]:
     """Read a sheet, and name it in every error."""
     try:
+        sheet = stops.with_whole_names(sheet, reading.note)
         first = grid.first_row(sheet)
         return _by_headings(sheet, first, reading) or _by_shape(sheet, first, reading)
     except InputError as error:
@@ -98,7 +101,8 @@ def _by_shape(sheet: Sheet, first: int, reading: Reading) -> Problem[Any]:
             return pairs.read_by_position(sheet, first, reading)
     is_ragged = len(set(map(len, sheet.rows[1:21]))) > 1
     if sheet.delimiter == " " and is_ragged and reading.wanted not in ("tsp", *ASSIGNMENTS):
-        raise UnsettledError(f"{_unrecognised(sheet, 0)}; in a benchmark file, begin a line of text with #")
+        fix = "in a benchmark file, begin a line of text with #; in a table, put a name with spaces in double quotes"
+        raise UnsettledError(f"{_unrecognised(sheet, 0)}; {fix}")
     cells = [text for row in body for text in row[1:20] if type(text) is not Unusable]
     is_wide = len(header) > 2 or (len(header) == 2 and (not sheet.rows[first][0] or all(map(grid.is_value, header))))
     if (
@@ -126,4 +130,5 @@ def _require_companions(sheet: Sheet, first: int) -> None:
         missing = [role for role, words in roles.items() if keys.isdisjoint(words)]
         if len(missing) == 1:
             found = " and ".join(role for role in roles if role not in missing)
-            raise UnsettledError(f"{sheet.place(first)}: the header has {found}, but no column called {missing[0]}")
+            fix = "add or rename that column" + ("" if sheet.title is None else ", or hide the sheet")
+            raise sheet.error(first, None, f"the header has {found}, but no column called {missing[0]}; {fix}")

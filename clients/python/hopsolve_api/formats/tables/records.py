@@ -58,8 +58,8 @@ class Records:
         title = self.titles[column] if self.titles else ""
         return self.sheet.place(self.rows[at], column) + (f" ({shown(title)})" if title else "")
 
-    def error(self, at: int, role: str, cause: str) -> InputError:
-        return InputError(f"{self.place(at, role)}: {cause}")
+    def error(self, at: int, role: str, cause: str, kind: type[InputError] = InputError) -> InputError:
+        return kind(f"{self.place(at, role)}: {cause}")
 
     def row_number(self, at: int) -> int:
         return self.sheet.row_numbers[self.rows[at]]
