@@ -29,4 +29,4 @@ with (
 print(problem.describe())
 print(f"Hopsolve: {result.objective} (the network alone: {result.network.objective}; bound: {result.bound})")
 print(f"OR-Tools: {result.baseline.objective}")
-print(f"Winner: {result.comparison.winner}")
+print(f"Hopsolve's lead: {result.comparison.advantage:.2%}")

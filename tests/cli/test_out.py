@@ -36,6 +36,12 @@ def test_equal_names_and_several_seeds_coexist_and_a_rerun_skips_what_is_done(co
     ]
     write_problem(tmp_path / "a" / "same.json", 3)
     assert command(*arguments)[2].count("solved before") == 1
+    assert sorted(row["objective"] for row in summary(tmp_path) if row["outdated"]) == ["1", "1"]
+    write_problem(tmp_path / "a" / "same.json", 1)
+    write_problem(tmp_path / "c" / "same.json", 1)
+    assert command(*arguments)[2].count("solved before") == 2
+    assert [row["objective"] for row in summary(tmp_path) if row["outdated"]] == ["3"]
+    assert [row["objective"] for row in summary(tmp_path) if row["file"].endswith("c/same.json")] == ["1"]
 
 
 def test_the_summary_is_rebuilt_and_a_damaged_result_is_solved_again(command, tmp_path):

@@ -95,6 +95,7 @@ def test_a_file_of_several_problems_and_an_empty_folder(command, tmp_path):
     (tmp_path / "empty").mkdir()
     status, out, err = command("solve", tmp_path / "three.json", tmp_path / "empty", "--json", "--no-baseline")
     assert [json.loads(line)["objective"] for line in out.splitlines()] == [0, 1, 2]
+    assert json.loads(command("solve", tmp_path / "three.json", "--name", 2, "--json")[1])["objective"] == 1
     assert (status, "empty: the folder holds no problem file" in err) == (2, True)
 
 
@@ -123,4 +124,6 @@ def test_check_names_the_broken_rule(command, tmp_path):
     (tmp_path / "twice.json").write_text('{"pairs": [[0, 0], [1, 0], [2, 1]]}')
     status, out, _ = command("check", EXAMPLES / "shifts.json", tmp_path / "twice.json")
     assert (status, "have the same column" in out) == (1, True)
+    (tmp_path / "short.txt").write_text("Leeds\nYork\n")
+    assert command("check", TABLES / "distances.csv", tmp_path / "short.txt")[0] == 1
     assert command("check", EXAMPLES / "shifts.json", tmp_path / "absent.json")[0] == 2

@@ -157,6 +157,12 @@ def test_check_scores_a_solution_or_names_its_fault(client):
             client.check(TINY, malformed)
 
 
+def test_a_solution_may_be_given_in_labels(client):
+    problem = hopsolve.LinearAssignment(TINY.costs, labels=["a", "b"], column_labels=["x", "y"])
+    assert client.check(problem, {"a": "y", "b": "x"}).objective == 9
+    assert client.solve(problem, initial={"a": "y", "b": "x"}).solution.by_label() == {"a": "x", "b": "y"}
+
+
 def test_a_solution_of_another_kind_is_refused(channel):
     with pytest.raises(grpc.RpcError, match="has `tour`, not `bits`"):
         raw_solve(

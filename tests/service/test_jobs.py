@@ -215,5 +215,5 @@ def test_the_jobs_command(server, tmp_path):
     assert json.loads(saved.read_text())["result"]["run"]["seed"] == 3
     assert hopsolve.read(EXAMPLES / "shifts.json").check(hopsolve.read_solution(saved)) == 15
     assert " done " in jobs("cancel", job)
-    jobs("delete", job)
+    jobs("delete", "unknown", job, status=1)
     jobs("get", job, status=1)

@@ -68,7 +68,7 @@ def _order(problem: Problem[Any], arguments: Mapping[str, Any]) -> dict[str, Any
     options = Options.of(arguments)
     if options.initial is not None:
         problem.check(options.initial)  # so that a bad one is refused with its rule, not by protobuf
-        options = replace(options, initial=problem.unlabelled().as_solution(options.initial))
+        options = replace(options, initial=problem.bare_solution(options.initial))
     return {"problem": problem, "options": options}
 
 
@@ -103,7 +103,7 @@ def check(
 ) -> Call[Verdict]:
     """Have the server score a solution, or name the rule that it breaks."""
     require_problem(problem)
-    content = {"problem": problem, "solution": problem.unlabelled().as_solution(solution)}
+    content = {"problem": problem, "solution": problem.bare_solution(solution)}
     return Call("Check", content, timeout, lambda answer: Verdict(**answer))
 
 

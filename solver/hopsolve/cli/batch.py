@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar
@@ -34,6 +35,7 @@ class Batch:
 
     files: Sequence[Path]
     format: str | None
+    name: str | None
     flags: SolveFlags
     out: Folder | None
     best_known: Mapping[str, float]
@@ -75,23 +77,21 @@ class Batch:
         return await asyncio.get_running_loop().run_in_executor(self._disk, work, *arguments)
 
     async def _work(self, solver: Solver) -> None:
-        while (source := await self._next()) and not self._signal:
+        while not self._signal and (source := await self._next()) and not self._signal:
             try:
                 await self._settle(source, solver)
             except BrokenPipeError:
                 raise
             except Exception as error:
-                self._fail(f"{source.problem.name}: ", error)
+                self._fail(f"{source}: ", error)
 
     async def _next(self) -> Input | None:
         """What another process is solving comes last, by when it may be done."""
         async with self._reading:
             while not self._read and self._unread and not self._signal:
                 self._progress.files_begun += 1
-                try:
-                    self._read += await self._on_disk(inputs.read, self._unread.popleft(), self.format)
-                except (InputError, MemoryError) as error:
-                    self._fail("", error)
+                file = self._unread.popleft()
+                self._read += await self._on_disk(inputs.read, file, self.format, partial(self._fail, ""), self.name)
                 self._single = self._single and len(self._read) == 1
             if not self._read and self._deferred:
                 await asyncio.sleep(_CLAIM_SECONDS / len(self._deferred))
@@ -99,7 +99,7 @@ class Batch:
             return self._read.popleft() if self._read else None
 
     def _fail(self, place: str, error: Exception) -> None:
-        report.error(f"{place}{error or type(error).__name__}")
+        report.error(f"{place}{str(error) or type(error).__name__}")
         self._status = max(self._status, BAD_INPUT if isinstance(error, InputError) else NO_SOLUTION)
 
     async def _settle(self, source: Input, solver: Solver) -> None:
@@ -107,7 +107,7 @@ class Batch:
         options = Options.of(self.flags.options(problem))
         if out is None:
             return self._show(source, *await self._solve(source, options, solver), fresh=True)
-        if not out.claim(key := folder.key(problem, options)):
+        if not out.claim(key := out.key(source.file, problem, options)):
             return self._deferred.append(source)
         try:
             stored = out.record(key)
@@ -130,7 +130,9 @@ class Batch:
         return result, records.record_of(source, result, self.flags.as_text(), known)
 
     def _keep(self, out: Folder, key: str, source: Input, result: Result[Any], new: Record | None) -> None:
-        saved_as = records.save(out, key, source.problem, result, new) if new else key
+        saved_as = records.save(out, key, source, result, new) if new else key
+        if not new:
+            out.mark_used(key)
         if self.plot and saved_as:
             records.draw(out, saved_as, source.problem, result)
         if (began := monotonic()) > self._next_summary:
@@ -139,7 +141,9 @@ class Batch:
 
     def _show(self, source: Input, result: Result[Any], record: Record, fresh: bool) -> None:
         self._rows.append(row := summary.row_of(record, self.best_known))
-        title = f"{source.problem.name}: {source.problem.describe()}" + ("" if fresh else " (solved before)")
+        title = f"{source.problem.name if self._single else source}: {source.problem.describe()}" + (
+            "" if fresh else " (solved before)"
+        )
         if self.json:
             report.note(title)
             report.out(result.to_json())
@@ -153,6 +157,10 @@ class Batch:
             (report.note if self.json else report.out)("", *report.table(summary.totals(self._rows)))
         if self.best_known and (missing := sum(row["best_known"] is None for row in self._rows)):
             report.note(f"No best-known value was listed for {missing:,} of {len(self._rows):,}.")
+        if self._signal:
+            unread = f", and {len(self._unread):,} of {len(self.files):,} files were not begun" * bool(self._unread)
+            report.note(f"Interrupted{unread}." + " The same command goes on from here." * bool(self.out))
         if self.out and self._rows:
             summary.rebuild(self.out, self.best_known)
-            report.note(f"Results are in {self.out.path}: see {folder.SUMMARY} and {folder.REPORT}.")
+            own = [self._rows[0]["solution_file"]] if self._single and self._rows[0]["solution_file"] else []
+            report.note(f"Saved in {self.out.path}: {', '.join([*own, folder.SUMMARY, folder.REPORT])}")

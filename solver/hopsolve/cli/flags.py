@@ -14,6 +14,7 @@ from hopsolve_api.options import OptionArguments, Options
 
 Paths = Annotated[list[Path], Argument(metavar="FILE|DIR...", help="Problem files or folders. - is standard input.")]
 Format = Annotated[str | None, Option(metavar="F", help=f"For an ambiguous file: {', '.join(FORMATS)}.")]
+Name = Annotated[str | None, Option(help="One sheet or problem of a file that holds several.")]
 Json = Annotated[bool, Option("--json", help="Print one line of JSON for each.")]
 Insecure = Annotated[bool, Option("--insecure", help="Allow traffic beyond loopback without TLS.")]
 ClusterAddress = Annotated[str | None, Option(metavar="ADDRESS", help="Solve on this Dask scheduler's workers.")]

@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -23,19 +23,12 @@ INTERRUPTED = ".interrupted"
 _KEY_LENGTH = 12
 
 
-def key(problem: Problem[Any], options: Options) -> str:
-    """A file name that tells the problem, and differs for other numbers, names, options or versions."""
-    initial = None if options.initial is None else problem.unlabelled().as_solution(options.initial)
-    identity = (problem.digest(), problem.name, problem.all_labels(), vars(options) | {"initial": initial}, __version__)
-    stem = re.sub(r"[^\w-]+", "-", problem.name or "").strip("-")[:40] or problem.kind
-    return f"{stem}-{xxhash.xxh3_64_hexdigest(ascii(identity).encode())[:_KEY_LENGTH]}"
-
-
 class Folder:
     """Each key and the summary have a byte of one lock file. A process that dies loses its locks."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._results = path, path / RESULTS
+        self._resolved = path.resolve()
         self._claimed: set[str] = set()  # a process's own locks do not keep it out
         try:
             if not (path / LOCK).exists():
@@ -49,6 +42,18 @@ class Folder:
 
     def close(self) -> None:
         self._lock.close()
+
+    def key(self, file: Path, problem: Problem[Any], options: Options) -> str:
+        """A file name that tells the problem, and differs for another file, content, options or version."""
+        initial = None if options.initial is None else problem.bare_solution(options.initial)
+        content = (problem.digest(), problem.name, problem.all_labels())
+        identity = (self.place_of(file), content, vars(options) | {"initial": initial}, __version__)
+        stem = re.sub(r"[^\w-]+", "-", problem.name or "").strip("-")[:40] or problem.kind
+        return f"{stem}-{xxhash.xxh3_64_hexdigest(ascii(identity).encode())[:_KEY_LENGTH]}"
+
+    def place_of(self, file: Path) -> str:
+        """The same from any working folder, and after the inputs and the results have moved together."""
+        return str(file) if str(file) == "-" or not file.is_file() else os.path.relpath(file.resolve(), self._resolved)
 
     def claim(self, key: str) -> bool:
         """Return False if someone else is solving it."""
@@ -85,10 +90,19 @@ class Folder:
             return None
         return content if isinstance(content, dict) and "input" in content else None
 
+    def mark_used(self, key: str) -> None:
+        with suppress(PermissionError):  # another user's
+            os.utime(self.file(key, ".json"))
+
     def records(self) -> Iterator[tuple[str, Record]]:
-        for name in sorted(os.listdir(self._results)):
-            if name.endswith(".json") and (record := self.record(stem := name.removesuffix(".json"))):
-                yield stem, record
+        """In the order in which they were last saved or used."""
+        times = {}
+        for file in self._results.glob("*.json"):
+            with suppress(FileNotFoundError):  # an interrupted one that has just been replaced
+                times[file.stem] = file.stat().st_mtime_ns
+        for key in sorted(times, key=times.__getitem__):
+            if record := self.record(key):
+                yield key, record
 
     def remove(self, key: str, suffixes: list[str]) -> None:
         for suffix in suffixes:

@@ -1,7 +1,7 @@
 """Turns the paths on the command line into problems."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +15,11 @@ _HIDDEN = (".", "~$", "__MACOSX")  # the second is Excel's lock on an open workb
 class Input(NamedTuple):
     file: Path
     problem: Problem[Any]
+
+    def __str__(self) -> str:
+        """The problem's name, with the path in place of the file's bare name."""
+        name = self.problem.name or ""
+        return f"{self.file}{name.removeprefix(self.file.name)}" if name.startswith(self.file.name) else name
 
 
 def files(paths: Sequence[Path], leaving_out: Collection[Path | None] = ()) -> list[Path]:
@@ -43,11 +48,32 @@ def _under(top: Path) -> Iterator[Path]:
     yield from (Path(error.filename) for error in unreadable)
 
 
-def read(file: Path, format: str | None) -> list[Input]:
-    if file.is_dir():
-        raise InputError(f"{file}: the folder holds no problem file that can be read")
-    problems = read_all(file, format, on_note=lambda note: report.note(f"{file}: {note}"))
-    return [Input(file, problem) for problem in problems]
+def read(
+    file: Path, format: str | None, on_error: Callable[[InputError], None], name: str | None = None
+) -> list[Input]:
+    """Return the problems that can be read, or only the one called `name`. `on_error` gets the rest."""
+    try:
+        if file.is_dir():
+            raise InputError(f"{file}: the folder holds no problem file that can be read")
+        problems = read_all(file, format, on_note=lambda note: report.note(f"{file}: {note}"), on_error=on_error)
+        chosen = [problem for problem in problems if name in (None, problem.name, _part(problem.name))]
+        if problems and not chosen:
+            raise InputError(f"{file} holds no {name!r}, but {listed(problems)}")
+    except (InputError, MemoryError) as error:
+        on_error(
+            error if isinstance(error, InputError) else InputError(f"{file}: there is not enough memory to read it")
+        )
+        return []
+    return [Input(file, problem) for problem in chosen]
+
+
+def listed(problems: Sequence[Problem[Any]]) -> str:
+    return ", ".join(repr(_part(problem.name)) for problem in problems[:20])
+
+
+def _part(name: str | None) -> str:
+    """Of `file#sheet`, the sheet."""
+    return (name or "").rpartition("#")[2]
 
 
 def best_known(values: Mapping[str, float], file: str, name: str | None) -> float | None:
@@ -55,5 +81,5 @@ def best_known(values: Mapping[str, float], file: str, name: str | None) -> floa
     parts, name = Path(file).parts, name or ""
     whole_file = name in ("", parts[-1]) or "#" not in name
     paths = ["/".join(parts[first:]) for first in range(len(parts))] if whole_file else []
-    stems = [name.rsplit(".", cuts)[0] for cuts in range(3)] if whole_file else [name, name.rpartition("#")[2]]
+    stems = [name.rsplit(".", cuts)[0] for cuts in range(3)] if whole_file else [name, _part(name)]
     return next((values[key] for key in (*paths[:-1], *stems, *paths[-1:]) if key in values), None)

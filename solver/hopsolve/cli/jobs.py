@@ -1,5 +1,6 @@
 """The commands that manage jobs on a server."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
@@ -7,9 +8,9 @@ from typer import Argument, Option
 
 import hopsolve_api
 from hopsolve.cli import inputs, report
-from hopsolve.cli.flags import Format, Insecure, Json, Paths, SolveFlags, with_solve_flags
+from hopsolve.cli.flags import Format, Insecure, Json, Name, Paths, SolveFlags, with_solve_flags
 from hopsolve.cli.statuses import BAD_INPUT, NO_SOLUTION, SOLVED
-from hopsolve_api import InputError, Job
+from hopsolve_api import InputError, Job, ServerError
 from hopsolve_api.addresses import DEFAULT_ADDRESS
 from hopsolve_api.results import to_json
 
@@ -48,24 +49,31 @@ def submit(
     paths: Paths,
     flags: SolveFlags,
     format: Format = None,
+    name: Name = None,
     request_id: Annotated[str | None, Option(help="Running the command again then makes no second job.")] = None,
     server: Server = DEFAULT_ADDRESS,
     insecure: Insecure = False,
 ) -> None:
     """Submit a job for each problem, and print its id."""
-    status, files = SOLVED, inputs.files(paths, [flags.initial])
+    files, errors = inputs.files(paths, [flags.initial]), list[InputError]()
     with _client(server, insecure) as client:
         for file in files:
-            try:
-                sources = inputs.read(file, format)
-                for at, (_, problem) in enumerate(sources):
-                    own = request_id and request_id + f" {file} {at}" * (len(files) + len(sources) > 2)
-                    report.note(f"{problem.name}: {problem.describe()}")
+            sources = inputs.read(file, format, errors.append, name)
+            for source in sources:
+                problem, alone = source.problem, len(files) == len(sources) == 1
+                own = (
+                    request_id
+                    if alone or not request_id
+                    else f"{request_id}/{str(problem.name)[-60:]}/{problem.digest()}"
+                )
+                report.note(f"{source}: {problem.describe()}")
+                try:
                     report.out(client.submit(problem, request_id=own, **flags.options(problem)))
-            except InputError as error:
-                report.error(error)
-                status = BAD_INPUT
-    raise typer.Exit(status)
+                except InputError as error:
+                    errors.append(InputError(f"{source}: {error}"))
+    for refused in errors:
+        report.error(refused)
+    raise typer.Exit(BAD_INPUT if errors else SOLVED)
 
 
 @app.command("list")
@@ -102,12 +110,14 @@ def get(job: Id, json: Json = False, server: Server = DEFAULT_ADDRESS, insecure:
 def watch(job: Id, json: Json = False, server: Server = DEFAULT_ADDRESS, insecure: Insecure = False) -> None:
     """Follow a job to its end, then show it. The exit status is 1 if it has no solution."""
     with _client(server, insecure) as client:
-        shown = None
-        for found in client.watch(job):
-            ours, theirs = map(report.figure, (found.objective, found.baseline_objective))
-            news = f"{found.state}: Hopsolve {ours}, OR-Tools {theirs}"
-            if news != shown and not found.ended:
-                report.note(f"{found.seconds:.1f} s, {(shown := news)}")
+        found, shown = client.job(job), None
+        with suppress(ServerError):  # the wait below outlasts a restart
+            for found in client.watch(job):
+                ours, theirs = map(report.figure, (found.objective, found.baseline_objective))
+                news = f"{found.state}: Hopsolve {ours}, OR-Tools {theirs}"
+                if news != shown and not found.ended:
+                    report.note(f"{found.seconds:.1f} s, {(shown := news)}")
+        found = found if found.ended else client.job(job, wait=True)
     _show(found, json)
     raise typer.Exit(SOLVED if found.result and found.result.best.solution and not found.error else NO_SOLUTION)
 
@@ -125,5 +135,11 @@ def delete(
 ) -> None:
     """Remove jobs and their answers, cancelling those that have not ended."""
     with _client(server, insecure) as client:
+        status = SOLVED
         for job in jobs:
-            client.delete(job)
+            try:
+                client.delete(job)
+            except ServerError as error:
+                report.error(error)
+                status = NO_SOLUTION
+    raise typer.Exit(status)

@@ -1,6 +1,7 @@
 """Saves a result in a folder, with its solution file and picture, and loads it again."""
 
 import json
+from datetime import datetime
 from io import BytesIO
 from typing import Any
 
@@ -13,14 +14,21 @@ from hopsolve_api.objectives import better
 
 def record_of(source: Input, result: Result[Any], options: str, best_known: float | None) -> Record:
     problem, done = source.problem, not result.cancelled
-    known = {"file": str(source.file), "description": problem.describe(), "maximizing": problem.maximizing}
+    finished = datetime.now().astimezone().isoformat(timespec="seconds")
+    known = {
+        "finished": finished,
+        "file": str(source.file),
+        "description": problem.describe(),
+        "maximizing": problem.maximizing,
+    }
     return result.to_dict() | {
         "input": known | {"options": options, "best_known": best_known, "done": done, "solution_file": None}
     }
 
 
-def save(folder: Folder, key: str, problem: Problem[Any], result: Result[Any], record: Record) -> str | None:
+def save(folder: Folder, key: str, source: Input, result: Result[Any], record: Record) -> str | None:
     """Return the key that it was saved under. An interrupted result stays only while it is the best."""
+    problem, record["input"]["place"] = source.problem, folder.place_of(source.file)
     earlier = folder.record(key + INTERRUPTED)
     known, objective = earlier and earlier["best"]["objective"], result.best.objective
     keeps_earlier = isinstance(known, int | float) and (

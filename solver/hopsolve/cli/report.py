@@ -9,6 +9,7 @@ from hopsolve.plots.words import printable, verdict
 from hopsolve_api import Result, Solution
 
 _LONGEST_ANSWER = 1500  # characters
+_MOST_ANSWER_LINES = 40
 
 _printing = threading.RLock()
 _status: Any = None  # a Rich display, while there are lines to redraw
@@ -74,7 +75,7 @@ def details(result: Result[Any], row: Mapping[str, Any] | None = None) -> list[s
     rows.append(_side("OR-Tools", baseline) if baseline else [])
     for cells, gap in zip(rows, ["gap %", *("" if gap is None else f"{gap:z.3f}" for gap in gaps)], strict=False):
         cells[2:2] = [gap] if cells and gaps else []
-    answer = [] if result.best.solution is None else [f"Best: {_answer(result.best.solution)}"]
+    answer = [] if result.best.solution is None else _answer(result.best.solution)
     return [*table([cells for cells in rows if cells]), *_notes(result), *answer]
 
 
@@ -102,20 +103,20 @@ def _notes(result: Result[Any]) -> list[str]:
     return notes
 
 
-def _answer(solution: Solution) -> str:
+def _answer(solution: Solution) -> list[str]:
     """In the user's own names, where that fits on a screen."""
 
     def value(held: Any) -> str:
         return ", ".join(f"{machine} at {start}" for machine, start in held) if isinstance(held, list) else str(held)
 
-    answer = solution.by_label()
+    answer, labelled = solution.by_label(), bool(getattr(solution, "labels", None))
     if isinstance(answer, Mapping):
-        text = "; ".join(f"{name}: {value(held)}" for name, held in answer.items())
+        entries = [f"{name}: {value(held)}" for name, held in answer.items()]
+        if labelled and len(entries) <= _MOST_ANSWER_LINES:
+            return ["Best:", *(f"  {entry}" for entry in entries)]
+        text = "; ".join(entries)
     else:
         text = " > ".join(map(str, answer))
-    longest = _LONGEST_ANSWER if getattr(solution, "labels", None) else 100  # bare indices are for programs
-    return (
-        text
-        if len(text) <= longest
-        else f"{text[:60].rpartition(' ')[0].rstrip(' >')} ... (--json or --out has it all)"
-    )
+    if len(text) > (_LONGEST_ANSWER if labelled else 100):  # bare indices are for programs
+        text = f"{text[:60].rpartition(' ')[0].rstrip(' >')} ... (--json or --out has it all)"
+    return [f"Best: {text}"]

@@ -9,12 +9,13 @@ from typer import Argument, Option
 
 from hopsolve.cli import inputs, report
 from hopsolve.cli.batch import Batch
-from hopsolve.cli.flags import ClusterAddress, Format, Insecure, Json, Paths, SolveFlags, with_solve_flags
+from hopsolve.cli.flags import ClusterAddress, Format, Insecure, Json, Name, Paths, SolveFlags, with_solve_flags
 from hopsolve.cli.folder import Folder
 from hopsolve.cli.solvers import Here, OnPool, OnServer
 from hopsolve.cli.statuses import NO_SOLUTION
 from hopsolve.workers.pool import Cluster
 from hopsolve_api import InputError, read_solution
+from hopsolve_api.errors import BrokenRule
 from hopsolve_api.formats import read_best_known
 from hopsolve_api.results import Verdict, to_json
 
@@ -26,6 +27,7 @@ def solve(
     paths: Paths,
     flags: SolveFlags,
     format: Format = None,
+    name: Name = None,
     json: Json = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Save results here, and skip those already done.")] = None,
     plot: Annotated[bool, Option("--plot", help=f"Draw each result, into --out or {DEFAULT_OUT}.")] = False,
@@ -45,7 +47,7 @@ def solve(
     folder = Folder(out or DEFAULT_OUT) if out or plot else None
 
     async def run() -> int:
-        batch = Batch(files, format, flags, folder, known, json, plot)
+        batch = Batch(files, format, name, flags, folder, known, json, plot)
         if server:
             return await batch.run(OnServer(parallel, server, insecure))
         if cluster or (parallel or 1) > 1:
@@ -63,24 +65,26 @@ def check(
     problem_file: Annotated[Path, Argument(metavar="PROBLEM")],
     solution_file: Annotated[Path, Argument(metavar="SOLUTION")],
     format: Format = None,
-    name: Annotated[str | None, Option(help="Which problem, in a file that holds several.")] = None,
+    name: Name = None,
     json: Json = False,
 ) -> None:
     """Score anyone's solution, or name the rule that it breaks.
 
     The exit status is 0 when it is valid, 1 when it is not, and 2 when a file cannot be read.
     """
-    problems = [source.problem for source in inputs.read(problem_file, format)]
-    named = [one for one in problems if name is None or name in (one.name, str(one.name).rpartition("#")[2])]
-    if len(named) != 1:
-        raise InputError(
-            f"{problem_file} holds {', '.join(str(one.name) for one in problems[:20])}; choose with --name"
-        )
-    problem = named[0]
-    solution = read_solution(solution_file, problem)
+    errors: list[InputError] = []
+    problems = [source.problem for source in inputs.read(problem_file, format, errors.append, name)]
+    if not problems or (errors and name is None):
+        raise errors[0]
+    if len(problems) > 1:
+        raise InputError(f"{problem_file} holds {inputs.listed(problems)}; choose one with --name")
+    problem, was_read = problems[0], False
     try:
+        solution, was_read = read_solution(solution_file, problem), True
         verdict = Verdict(True, problem.check(solution), None)
     except InputError as broken:
+        if not (was_read or isinstance(broken, BrokenRule)):
+            raise
         verdict = Verdict(False, None, str(broken))
     (report.note if json else report.out)(f"{problem.name}: {problem.describe()}")
     words = (

@@ -13,7 +13,8 @@ from hopsolve_api.formats import csv_text
 Row = dict[str, Any]
 
 _REPORTED = {
-    "name": "problem", "kind": "kind", "seed": "seed", "status": "status", "objective": "Hopsolve",
+    "name": "problem", "outdated": "outdated", "kind": "kind",
+    "seed": "seed", "status": "status", "objective": "Hopsolve",
     "gap_percent": "gap %", "network_objective": "network alone", "bound": "bound", "baseline_objective": "OR-Tools",
     "baseline_gap_percent": "its gap %", "advantage_percent": "lead %", "seconds": "seconds",
     "baseline_seconds": "its seconds", "stopped_by": "stopped by", "device": "device", "file": "file",
@@ -32,6 +33,7 @@ def row_of(record: Record, best_known: Mapping[str, float]) -> Row:
 
     return {
         "name": run["name"], "file": source["file"], "kind": run["kind"], "done": "yes" if source["done"] else "no",
+        "outdated": None,
         "status": record["best"]["status"], "best_objective": record["best"]["objective"],
         "winner": record["comparison"]["winner"], "advantage_percent": advantage and 100 * advantage,
         "objective": record["objective"], "network_objective": network.get("objective"), "bound": record["bound"],
@@ -39,7 +41,7 @@ def row_of(record: Record, best_known: Mapping[str, float]) -> Row:
         "baseline_gap_percent": gap(theirs.get("objective")), "seconds": record["seconds"],
         "baseline_seconds": theirs.get("seconds"), "stopped_by": record["stopped_by"], "device": network.get("device"),
         **{name: run[name] for name in ("seed", "threads", "time_limit", "steps", "version")},
-        "options": source["options"],
+        "finished": source["finished"], "options": source["options"],
         "solution_file": source["solution_file"] and f"{RESULTS}/{source['solution_file']}",
     }  # fmt: skip
 
@@ -64,10 +66,7 @@ def rebuild(folder: Folder, best_known: Mapping[str, float]) -> None:
     from hopsolve.plots import report
 
     with folder.summarising():
-        rows = {
-            key: row_of(record, best_known) | {"result_file": f"{RESULTS}/{key}.json"}
-            for key, record in folder.records()
-        }
+        rows = _rows(folder, best_known)
         rows = dict(sorted(rows.items(), key=lambda item: (item[1]["file"], item[1]["name"] or "", item[1]["seed"])))
         if not rows:
             return
@@ -86,6 +85,18 @@ def rebuild(folder: Folder, best_known: Mapping[str, float]) -> None:
             folder.path / REPORT,
             report.page(_sentence(list(rows.values())), [_REPORTED[column] for column in shown], lines),
         )
+
+
+def _rows(folder: Folder, best_known: Mapping[str, float]) -> dict[str, Row]:
+    """A result is outdated if its file had other numbers when it was last read."""
+    rows, inputs_of, latest = {}, {}, {}
+    for key, record in folder.records():
+        rows[key] = row_of(record, best_known) | {"result_file": f"{RESULTS}/{key}.json"}
+        source = (record["input"]["place"], record["run"]["name"])
+        inputs_of[key], latest[source] = (source, record["run"]["hash"]), record["run"]["hash"]
+    for key, (source, numbers) in inputs_of.items():
+        rows[key]["outdated"] = None if numbers == latest[source] else "yes"
+    return rows
 
 
 def _picture(folder: Folder, key: str) -> bytes | None:

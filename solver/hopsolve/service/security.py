@@ -41,7 +41,10 @@ class Gate:
             header = next((value for key, value in context.invocation_metadata() if key == "authorization"), "")
             scheme, _, token = header.partition(" ")
             if scheme.lower() != "bearer" or (name := self._owners.get(_fingerprint(token.strip()))) is None:
-                raise Refusal("UNAUTHENTICATED", "the bearer token is missing or unknown")
+                raise Refusal(
+                    "UNAUTHENTICATED",
+                    "the bearer token is missing or unknown; Hopsolve's clients read it from HOPSOLVE_TOKEN",
+                )
             return f"token:{name}"
         if self._security.client_ca_file:
             if not (names := context.peer_identities()):

@@ -1,6 +1,7 @@
 """Starts and stops the server."""
 
 import asyncio
+import ctypes
 import logging
 import signal
 from contextlib import AsyncExitStack
@@ -55,9 +56,17 @@ def _listening(
     return server, f"{host}:{port}"
 
 
+def _keep_freed_memory() -> None:
+    """gRPC copies a request several times, and fresh pages for each copy would double the time that takes."""
+    trim_threshold, mmap_threshold = -1, -3  # glibc's numbers for these settings
+    for setting, size in ((trim_threshold, 256 << 20), (mmap_threshold, 32 << 20)):
+        ctypes.CDLL(None).mallopt(setting, size)
+
+
 async def serve(settings: Settings) -> None:
     """Serve until SIGINT or SIGTERM, then drain."""
     limits, gate, checks = settings.limits, Gate(settings.security), health.aio.HealthServicer()
+    _keep_freed_memory()
     _split(settings.address)
     gate.require_safe(settings.address)
     pool = Pool(

@@ -142,7 +142,7 @@ class Solve:
         options, ours = self.options, self.interim.best.get("hopfield")
         initial = options.initial if ours is None or options.steps else ours.solution
         if initial is not None:
-            options = replace(options, initial=self.problem.unlabelled().as_solution(initial))
+            options = replace(options, initial=self.problem.bare_solution(initial))
         if self.interim.earlier_seconds and options.steps is None:
             options = replace(options, time_limit=max(self.seconds_left, 2 * self.plan.shortest))
         return options

@@ -124,6 +124,11 @@ class Problem(ABC, Generic[S]):
         labelled: S = replace(solution, **self.all_labels())
         return labelled
 
+    def bare_solution(self, value: Any) -> S:
+        """Like `as_solution`, without the labels."""
+        unlabelled: dict[str, Any] = dict.fromkeys(self.all_labels())
+        return replace(self.as_solution(value), **unlabelled)
+
     def all_labels(self) -> dict[str, Labels | None]:
         return {field.name: getattr(self, field.name) for field in fields(self) if _is_label_field(field.name)}
 

@@ -16,7 +16,7 @@ def effort(problem: LinearAssignment) -> Effort:
         minimum=2e-3 + listed + 2e-7 * (rows + columns) + 2 * finish,
         finish=finish,
         useful=0.05 + 300 * listed + 3e-3 * min(rows, columns),
-        transfer=8e-6 * min(rows, columns) + 5e-8 * cells + 4e-7 * entries,
+        transfer=8e-6 * min(rows, columns) + 1e-7 * cells + 4e-7 * entries,
         memory=(80 if problem.partial else 24) * cells + 200 * entries + 500 * (rows + columns),
         thread_memory=1e6,
         exact=True,

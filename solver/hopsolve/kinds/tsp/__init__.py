@@ -16,7 +16,7 @@ def effort(problem: Tsp) -> Effort:
         minimum=4e-3 + 5e-8 * cells + 1.5e-6 * arcs + per_city * count + finish,
         finish=finish,
         useful=1e-4 * count**1.5,
-        transfer=5e-7 * count + 5e-8 * cells + 4e-7 * arcs,
+        transfer=5e-7 * count + 1e-7 * cells + 4e-7 * arcs,
         memory=400 * count + 32 * cells + 200 * arcs,
         thread_memory=1e6 + 600 * count + min(1e4 * count, 2e8) + 100 * arcs,
         suits_gpu=count >= 20_000,
