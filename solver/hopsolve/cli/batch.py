@@ -77,7 +77,7 @@ class Batch:
         return await asyncio.get_running_loop().run_in_executor(self._disk, work, *arguments)
 
     async def _work(self, solver: Solver) -> None:
-        while not self._signal and (source := await self._next()) and not self._signal:
+        while (source := await self._next()) and not self._signal:
             try:
                 await self._settle(source, solver)
             except BrokenPipeError:
@@ -110,10 +110,10 @@ class Batch:
         if not out.claim(key := out.key(source.file, problem, options)):
             return self._deferred.append(source)
         try:
-            stored = out.record(key)
-            result, record = (
-                (records.result_of(stored, problem), stored) if stored else await self._solve(source, options, solver)
-            )
+            if stored := out.record(key):
+                result, record = records.result_of(stored, problem), stored
+            else:
+                result, record = await self._solve(source, options, solver)
             try:
                 await self._on_disk(self._keep, out, key, source, result, None if stored else record)
             finally:  # a full disk must not cost the answer
@@ -141,9 +141,8 @@ class Batch:
 
     def _show(self, source: Input, result: Result[Any], record: Record, fresh: bool) -> None:
         self._rows.append(row := summary.row_of(record, self.best_known))
-        title = f"{source.problem.name if self._single else source}: {source.problem.describe()}" + (
-            "" if fresh else " (solved before)"
-        )
+        name, remark = source.problem.name if self._single else source, "" if fresh else " (solved before)"
+        title = f"{name}: {source.problem.describe()}{remark}"
         if self.json:
             report.note(title)
             report.out(result.to_json())

@@ -59,10 +59,8 @@ def read(
         chosen = [problem for problem in problems if name in (None, problem.name, _part(problem.name))]
         if problems and not chosen:
             raise InputError(f"{file} holds no {name!r}, but {listed(problems)}")
-    except (InputError, MemoryError) as error:
-        on_error(
-            error if isinstance(error, InputError) else InputError(f"{file}: there is not enough memory to read it")
-        )
+    except Exception as error:  # even running out of memory must not stop the other files
+        on_error(error if isinstance(error, InputError) else InputError(f"{file} cannot be read: {error!r}"))
         return []
     return [Input(file, problem) for problem in chosen]
 

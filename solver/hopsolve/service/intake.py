@@ -22,6 +22,7 @@ T = TypeVar("T")
 MOST_SLOW_ARRIVALS = 8
 QUICK_BYTES = 1 << 14  # up to here, a thread would cost more than the work
 _FREE_TRANSFER_SECONDS = 0.02
+_LABEL_SECONDS = 2e-6
 
 
 async def aside(size: float, work: Callable[[], T]) -> T:
@@ -73,20 +74,19 @@ class Intake:
     def solve(self, problem: Problem[Any], options: Options, *, awaited: bool) -> Solve:
         """For a caller that is waiting, sending the problem and its result comes out of the time limit."""
         solve, longest = Solve(self._pool, problem, options), self._limits.time_limit
-        if (options.time_limit or 0) > longest or solve.plan.shortest > longest:
-            needed = max(options.time_limit or 0, solve.plan.shortest)
-            raise InputError(f"the solve takes a time limit of {needed:g} s, over this server's limit of {longest:g} s")
-        limit = solve.plan.seconds
-        labels = sum(len(labels or ()) for labels in problem.all_labels().values())
-        transfer = kinds.effort(problem).transfer + 2e-6 * labels - _FREE_TRANSFER_SECONDS if awaited else 0
-        if (
-            options.time_limit
-            and transfer > 0
-            and limit < (needed := float(f"{1.05 * (solve.plan.shortest + transfer):.2g}"))
-        ):
+        shortest, limit = solve.plan.shortest, solve.plan.seconds
+        if (asked := max(options.time_limit or 0, shortest)) > longest:
+            raise InputError(f"the solve takes a time limit of {asked:g} s, over this server's limit of {longest:g} s")
+        transfer = _transfer_seconds(problem) if awaited else 0
+        needed = float(f"{1.05 * (shortest + transfer):.2g}")
+        if options.time_limit and transfer and limit < needed:
             raise InputError(f"time_limit is {limit:g} s; a problem of this size needs {needed} s over gRPC")
-        if solve.plan.time_limit and (transfer > 0 or limit > longest):
-            limit = max(min(limit - max(transfer, 0), longest), solve.plan.shortest)
-            solve = Solve(self._pool, problem, replace(options, time_limit=limit))
+        if solve.plan.time_limit and (left := min(limit - transfer, longest)) < limit:
+            solve = Solve(self._pool, problem, replace(options, time_limit=max(left, shortest)))
         solve.longest = longest
         return solve
+
+
+def _transfer_seconds(problem: Problem[Any]) -> float:
+    labels = sum(len(labels or ()) for labels in problem.all_labels().values())
+    return max(0.0, kinds.effort(problem).transfer + _LABEL_SECONDS * labels - _FREE_TRANSFER_SECONDS)
