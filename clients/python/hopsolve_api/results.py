@@ -166,8 +166,15 @@ class Encoding:
 
 @dataclass(frozen=True)
 class Verdict:
-    """What a server makes of a solution."""
+    """What a check makes of a solution."""
 
     valid: bool
     objective: float | None
     reason: str | None  # the rule that it breaks
+
+    @classmethod
+    def of(cls, problem: Problem[Any], solution: Any) -> Self:
+        try:
+            return cls(True, problem.check(solution), None)
+        except InputError as broken:
+            return cls(False, None, str(broken))

@@ -78,13 +78,10 @@ def check(
         raise errors[0]
     if len(problems) > 1:
         raise InputError(f"{problem_file} holds {inputs.listed(problems)}; choose one with --name")
-    problem, was_read = problems[0], False
+    problem = problems[0]
     try:
-        solution, was_read = read_solution(solution_file, problem), True
-        verdict = Verdict(True, problem.check(solution), None)
-    except InputError as broken:
-        if not (was_read or isinstance(broken, BrokenRule)):
-            raise
+        verdict = Verdict.of(problem, read_solution(solution_file, problem))
+    except BrokenRule as broken:  # found while its names were read
         verdict = Verdict(False, None, str(broken))
     (report.note if json else report.out)(f"{problem.name}: {problem.describe()}")
     words = (

@@ -166,6 +166,5 @@ class SinkhornNetwork:
         return float(self.energies().min())
 
     def best(self, count: int) -> tuple[I64, NDArray[np.float32]]:
-        """Return up to `count` replicas and their outputs. With more to choose from, those of lowest energy."""
-        replicas = np.arange(self.replicas) if count >= self.replicas else np.argsort(self.energies())[:count]
-        return replicas, self.outputs[replicas]
+        """Return the numbers and outputs of the replicas to decode. A CPU runs no more than it can decode."""
+        return np.arange(self.replicas)[:count], self.outputs[:count]

@@ -77,12 +77,7 @@ class Servicer:
 
     async def Check(self, call: Call) -> Fields:
         request = await self._read(call)
-        try:
-            return vars(
-                Verdict(True, await aside(call.size, lambda: request["problem"].check(request["solution"])), None)
-            )
-        except InputError as broken:
-            return vars(Verdict(False, None, str(broken)))
+        return vars(await aside(call.size, lambda: Verdict.of(**request)))
 
     async def GetServerInfo(self, _: Call) -> Fields:
         pool = self._pool

@@ -3,6 +3,7 @@
 
 constexpr float IMPOSSIBLE = -1e30f;
 
+// As `chains.Chains`, which explains each array.
 struct Chains {
     const int *chain_starts, *group_starts, *first_bins, *widths, *neuron_starts, *lags, *spans, *resource_rows;
     const float* intensities;
@@ -11,6 +12,7 @@ struct Chains {
 struct Replica { float *outputs, *loads, *prices; };
 struct Window { int earliest, latest; };
 
+// As `lanes.rough_log2`: exact at powers of two, and straight in between.
 __device__ float rough_log2(float value) { return __float_as_int(value) * 0x1p-23f - 127; }
 
 // Joins the values of all earlier threads of the block, in order. A barrier must come before the next call.
@@ -29,11 +31,13 @@ template <class Join> __device__ float2 scan_before(float2 value, float2 nothing
     return join(before, earlier(1));
 }
 
+// This thread's share of a group's bins, which may be empty.
 __device__ Window run_of_bins(int width) {
     const int length = (width + blockDim.x - 1) / blockDim.x, first = threadIdx.x * length;
     return {first, min(first + length, width) - 1};
 }
 
+// Adds a group's expected load to its resources, or with `sign` -1 takes it out.
 // A row is always written by the same thread, so groups that share a resource need no barrier between them.
 __device__ void spread(const Chains& chains, Replica state, int group, float sign) {
     const int width = chains.widths[group], threads = blockDim.x;
@@ -48,6 +52,7 @@ __device__ void spread(const Chains& chains, Replica state, int group, float sig
     }
 }
 
+// The bins in which the group before this one finishes, or the one bin in which the chain is released.
 __device__ Window window_before(const Chains& chains, int group, int first_group) {
     if (group > first_group)
         return {chains.first_bins[group - 1], chains.first_bins[group - 1] + chains.widths[group - 1] - 1};
@@ -57,6 +62,9 @@ __device__ Window window_before(const Chains& chains, int group, int first_group
     return {chains.first_bins[group] - shortest, chains.first_bins[group] - shortest};
 }
 
+// Overwrites each output with its neuron's share of the weight of itself and all earlier neurons. A neuron's log
+// weight is `before[start] + factor * (load + price over its bins)`, where `before[b]` is that of the chain so far
+// finishing by bin `b`. `after` gets the same with this group. A `float2` sum is (peak, total) of `rules::chain_sum`.
 __device__ void forward(const Chains& chains, Replica state, int group, Window known, float factor,
                         const float* before, float* after) {
     const int first_option = chains.group_starts[group], end_option = chains.group_starts[group + 1];
@@ -93,6 +101,8 @@ __device__ void forward(const Chains& chains, Replica state, int group, Window k
     __syncthreads();
 }
 
+// Turns shares into outputs, from the last bin back, and puts the group's load back. `due[b]` is the probability that
+// the group must finish by bin `b`, and `passed` gets the same for the group before it.
 __device__ void backward(const Chains& chains, Replica state, int group, Window known, const float* due,
                          float* passed) {
     const int first_option = chains.group_starts[group], end_option = chains.group_starts[group + 1];
@@ -130,6 +140,7 @@ __device__ void backward(const Chains& chains, Replica state, int group, Window 
     __syncthreads();
 }
 
+// Sets a chain's outputs to their exact marginals under the field of all the others.
 // `passing` holds two rows of `bins`, which the groups read and write by turns.
 __device__ void update_chain(const Chains& chains, Replica state, int chain, float factor, int deadline,
                              float* passing, int bins) {
@@ -148,6 +159,7 @@ __device__ void update_chain(const Chains& chains, Replica state, int chain, flo
         backward(chains, state, group, window_before(chains, group, first), row_of(group + 1), row_of(group));
 }
 
+// Updates the chains in the order `orders[step]`, then the prices, once per temperature.
 // Replica `r` has the deadline and heat of lane `r % lanes`. `overloads` gets its squared excess load at the end.
 KERNEL_OF(256) sweep_chains(const int* chain_starts, const int* group_starts, const int* first_bins, const int* widths,
                             const int* neuron_starts, const int* lags, const int* spans, const int* resource_rows,

@@ -28,6 +28,7 @@ template <class T> __device__ T warp_sum(T value, int width = WARP) {
     return value;
 }
 
+// Every thread of the block must call it, and gets the sum.
 template <class T> __device__ T block_sum(T value) {
     __shared__ T sums[WARP];
     value = warp_sum(value);
@@ -39,8 +40,10 @@ template <class T> __device__ T block_sum(T value) {
     return total;
 }
 
+// Ends a recorded step, so that the next replay reads the next row of parameters.
 KERNEL tick(int64* clock) { clock[0]++; }
 
+// `columns[i][k] = source[firsts[k] + i * stride]`, for `k` below `width`.
 KERNEL gather(const float* source, const int64* firsts, int width, int64 stride, int64 size, float* columns) {
     const int64 at = thread_in_grid();
     if (at < size) columns[at] = source[firsts[at % width] + at / width * stride];

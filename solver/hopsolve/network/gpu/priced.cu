@@ -1,5 +1,7 @@
 // Priced sigmoids. One launch balances a class of constraints that share no neuron.
 
+// Sums the outputs `sigmoid(potential / T)` of each constraint in `order[begin:end]`, moves its price against the
+// excess over its target, and adds that move to its members' potentials.
 // `team` threads share a constraint: up to a warp, or the whole block. `now` holds the temperature and the boost.
 KERNEL_OF(1024) balance(const int64* starts, const unsigned* members, const double* targets, const int8* senses,
                         const unsigned* order, int begin, int end, int team, double* potentials, double* prices,

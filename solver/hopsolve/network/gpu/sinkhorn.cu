@@ -22,6 +22,8 @@ template <class Term, class Finish> __device__ void sum_columns(int size, Term t
     __syncthreads();
 }
 
+// Moves each potential by `rate * (field + excitation * output - potential) + noise`, sets the outputs to
+// `exp(potential / T)`, and scales their rows and columns twice. `drives` keeps the last step's, for the damping.
 // A row of `parameters` holds the temperature, the self-excitation, the noise and the highest rate.
 // Each replica's `prices` and `scalings` hold those of its rows, then those of its columns.
 KERNEL_OF(512) settle_matrices(int size, const float* fields, float* outputs, float* potentials, float* drives,

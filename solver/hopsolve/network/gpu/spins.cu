@@ -20,6 +20,7 @@ __device__ void add_scaled(float4& sum, float4 values, float weight) {
     sum.x += values.x * weight, sum.y += values.y * weight, sum.z += values.z * weight, sum.w += values.w * weight;
 }
 
+// This seat's part of the row's sum of weights times outputs, for its four replicas.
 __device__ float4 partial_field(Rows rows, const float4* outputs, int row, Seat seat) {
     float4 field = {};
     const unsigned end = rows.starts[row + 1] / 2;
@@ -60,7 +61,7 @@ __device__ __forceinline__ void update_class(Rows rows, int begin, int end, floa
     }
 }
 
-// One block per bundle, which it keeps in shared memory for many steps.
+// One block per bundle, which it keeps in shared memory. A step updates each colour class, under a row of `parameters`.
 KERNEL_OF(1024) sweep_in_shared_memory(const unsigned* order, const unsigned* starts, const uint2* sources,
                                        const float2* weights, const int* class_starts, int classes, int neurons,
                                        int quads, int parts, float4* outputs, float4* velocities,
@@ -112,6 +113,7 @@ KERNEL_OF(256) spin_energies(const unsigned* order, const unsigned* starts, cons
     sums[(blockIdx.y * gridDim.x + blockIdx.x) * 4 * quads + threadIdx.x] = sum;
 }
 
+// Puts every neuron at rest, with an output of `spread` times logistic noise.
 KERNEL scatter_spins(float* outputs, float* velocities, int64 size, float spread, const float* noise, int64 seed) {
     const int64 at = thread_in_grid();
     if (at >= size) return;
