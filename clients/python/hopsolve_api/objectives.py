@@ -1,12 +1,14 @@
 """How objectives are summed and compared."""
 
 import math
+import sys
 
 import numpy as np
 from numpy.typing import NDArray
 
 EXACT_LIMIT = 2**53  # a double holds every integer up to here
-TOLERANCE = 1e-9
+EPSILON = sys.float_info.epsilon
+ROUNDING = 4 * EPSILON  # relative: what separates 0.1 + 0.2 from 0.3, and no real difference
 
 
 def tidy(value: float) -> float:
@@ -27,11 +29,17 @@ def is_whole(values: NDArray[np.float64]) -> bool:
 
 
 def same(first: float, second: float) -> bool:
-    """Integers are compared exactly, and other values to a relative 1e-9."""
+    """Integers are compared exactly. Other values may differ by rounding error."""
     if isinstance(first, int) and isinstance(second, int):
         return first == second
-    return math.isclose(first, second, rel_tol=TOLERANCE)
+    return math.isclose(first, second, rel_tol=ROUNDING)
+
+
+def strictly_better(first: float, second: float, maximize: bool) -> bool:
+    """For choosing between two checked answers, where even the last digit decides."""
+    return first > second if maximize else first < second
 
 
 def better(first: float, second: float, maximize: bool) -> bool:
-    return (first > second if maximize else first < second) and not same(first, second)
+    """Better by more than rounding error."""
+    return strictly_better(first, second, maximize) and not same(first, second)
