@@ -135,18 +135,21 @@ class LinearAssignment(Problem[Matching]):
         """A matching has the most pairs when no alternating path joins a free row to a free column."""
         allowed_rows, allowed_columns, _ = self.allowed()
         order = np.argsort(allowed_rows, kind="stable")
-        starts = np.searchsorted(allowed_rows[order], np.arange(self.shape[0] + 1))
-        neighbours = allowed_columns[order]
-        owner = np.full(self.shape[1], -1)
-        owner[columns] = rows
-        seen = np.zeros(self.shape[1], np.bool_)
-        pending = np.setdiff1d(allowed_rows, rows).tolist()
+        used_rows, starts = np.unique(allowed_rows[order], return_index=True)
+        starts = np.append(starts, len(order))
+        used_columns, neighbours = np.unique(allowed_columns[order], return_inverse=True)
+        # From here on an index is a place among those in use, so that work follows the entries, not the shape.
+        matched_rows = np.searchsorted(used_rows, rows)
+        owner = np.full(len(used_columns), -1)
+        owner[np.searchsorted(used_columns, columns)] = matched_rows
+        seen = np.zeros(len(used_columns), np.bool_)
+        pending = np.delete(np.arange(len(used_rows)), matched_rows).tolist()
         while pending:
             row = pending.pop()
             reached = neighbours[starts[row] : starts[row + 1]]
             reached = reached[~seen[reached]]
             seen[reached] = True
             if (owner[reached] < 0).any():
-                free = named(self.column_labels, reached[owner[reached].argmin()])
+                free = named(self.column_labels, used_columns[reached[owner[reached].argmin()]])
                 raise InputError(f"pairs has {len(rows)} pairs, but more are possible, using column {free}")
             pending += owner[reached].tolist()

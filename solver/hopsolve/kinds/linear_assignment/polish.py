@@ -1,18 +1,21 @@
 """Shortest augmenting paths. They keep every matched row on its cheapest column at the current prices.
 
-So once all rows are matched the prices prove the matching optimal, provided that any spare column has the
-highest price.
+So once all rows are matched the prices prove the matching optimal, provided that every spare column has the
+highest price. Where one has not, a further path moves rows along until it is taken and a dearer one is released.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.kinds.linear_assignment.table import Scratch, Table, new_scratch, refresh, refresh_row
-from hopsolve.network.jit import F64, I32, I64, i64, inlined, loop_kernel, u32, u64
+from hopsolve.kinds.linear_assignment.table import Scratch, Table, new_scratch, refresh, refresh_row, spare_columns
+from hopsolve.network.budget import Budget
+from hopsolve.network.driver import CHUNK_SECONDS
+from hopsolve.network.jit import F64, I32, I64, helper, i64, inlined, loop_kernel, u32, u64
 from hopsolve_api.objectives import is_whole
 
 WORK_SECONDS = 4e-9  # the nominal cost of one unit of the work that `augment` counts
+_NO_ROW = -1
 
 
 class Matching(NamedTuple):
@@ -84,55 +87,137 @@ def _offer(
 
 
 @inlined
-def _search(table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, root: int) -> tuple[float, int]:
-    """Find the nearest free column from a free row. Return its distance and the work done."""
-    width, row, base, limit, work = table.width, i64(root), 0.0, np.inf, 0
+def _search(
+    table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, root: int, limit: float
+) -> tuple[float, int]:
+    """Find the nearest free column from a free row, or with `_NO_ROW` from the frontier's columns.
+
+    Return its distance, or `limit` if none is nearer, and the work done.
+    """
+    width = table.width
+    row = i64(root)
+    base = 0.0
+    work = 0
     listed = True
     while True:
-        if listed:
-            for at in range(u64(table.starts[row]), u64(table.starts[row + 1])):
-                limit = _offer(matching, frontier, row, u32(table.columns[at]), table.costs[at], base, limit)
-            work += 12 + table.starts[row + 1] - table.starts[row]
-            if base + table.floors[row] < limit:
-                _lower(frontier, width + row, base + table.floors[row])
-        else:
+        if not listed:
             refresh_row(table, matching.prices, row, scratch)
             costs = table.matrix[row]
             for column in range(u64(width)):
                 limit = _offer(matching, frontier, row, column, table.sign * costs[column], base, limit)
             work += 100 + width // 2
+        elif row != _NO_ROW:
+            for at in range(u64(table.starts[row]), u64(table.starts[row + 1])):
+                limit = _offer(matching, frontier, row, u32(table.columns[at]), table.costs[at], base, limit)
+            work += 12 + table.starts[row + 1] - table.starts[row]
+            if base + table.floors[row] < limit:
+                _lower(frontier, width + row, base + table.floors[row])
         if frontier.sizes[0] == 0 or frontier.keys[frontier.heap[0]] >= limit:
             return limit, work
         item = _pop(frontier)
         listed = item < width
         if listed:
-            frontier.settled_at[item], frontier.keys[item] = frontier.keys[item], -np.inf
+            frontier.settled_at[item] = frontier.keys[item]
+            frontier.keys[item] = -np.inf
         row = i64(matching.owners[item] if listed else item - width)
         column = matching.chosen[row]
         base = 0.0 if column < 0 else frontier.settled_at[column] - (matching.paid[row] - matching.prices[column])
+
+
+@inlined
+def _reprice(matching: Matching, frontier: _Frontier, distance: float) -> None:
+    """Lower the settled columns' prices until the path that was found costs nothing, and clear the frontier."""
+    for item in frontier.reached[: frontier.sizes[1]]:
+        if item < len(matching.prices) and frontier.keys[item] == -np.inf:
+            matching.prices[item] -= max(distance - frontier.settled_at[item], 0.0)
+        frontier.keys[item] = np.inf
+
+
+@inlined
+def _move_along(matching: Matching, frontier: _Frontier, column: int) -> int:
+    """Move each row of the path that ends in this free column one step on. Return the column released, or -1."""
+    while column >= 0:
+        row = frontier.via_rows[column]
+        matching.owners[column] = row
+        if row == _NO_ROW:
+            break
+        matching.paid[row] = frontier.via_costs[column]
+        left = matching.chosen[row]
+        matching.chosen[row] = column
+        column = left
+    return column
 
 
 @loop_kernel
 def _augment(
     table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, rows: I64, most_work: int
 ) -> tuple[int, int]:
+    """Match these free rows in turn. Return how many are done, and the work."""
     work = 0
     for done, root in enumerate(rows):
         if work > most_work:
             return done, work
         frontier.sizes[:] = 0
-        distance, spent = _search(table, matching, frontier, scratch, root)
+        distance, spent = _search(table, matching, frontier, scratch, root, np.inf)
         work += spent
-        for item in frontier.reached[: frontier.sizes[1]]:
-            if item < table.width and frontier.keys[item] == -np.inf:
-                matching.prices[item] -= max(distance - frontier.settled_at[item], 0.0)
-            frontier.keys[item] = np.inf
-        column = frontier.sizes[2] if distance < np.inf else -1
-        while column >= 0:
-            row = frontier.via_rows[column]
-            matching.owners[column], matching.paid[row] = row, frontier.via_costs[column]
-            matching.chosen[row], column = column, matching.chosen[row]
+        _reprice(matching, frontier, distance)
+        if distance < np.inf:
+            _move_along(matching, frontier, frontier.sizes[2])
     return len(rows), work
+
+
+@helper
+def _start_from_matched(matching: Matching, frontier: _Frontier, ceiling: float, limit: float) -> None:
+    """Start a search from every matched column, at its distance below the highest price.
+
+    A free column gets that distance too, outside the heap, so that only a shorter path ends there.
+    """
+    frontier.sizes[:] = 0
+    for column in range(len(matching.prices)):
+        depth = ceiling - matching.prices[column]
+        if matching.owners[column] < 0:
+            frontier.keys[column] = depth if depth > 0 else -np.inf
+        elif depth < limit:
+            frontier.via_rows[column] = _NO_ROW
+            _lower(frontier, column, depth)
+
+
+@loop_kernel
+def _level_spares(
+    table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, most_work: int
+) -> tuple[bool, int]:
+    """With all rows matched, lower the highest price to that of every spare column. Return if done, and the work.
+
+    This is the augmenting path of an imaginary row to which every column costs 0. Each takes a spare column
+    whose price is too low, and releases one at the highest price.
+    """
+    prices = matching.prices
+    work = 0
+    while work <= most_work:
+        ceiling = -np.inf
+        lowest_spare = np.inf
+        for column in range(table.width):
+            if matching.owners[column] < 0:
+                lowest_spare = min(lowest_spare, prices[column])
+            else:
+                ceiling = max(ceiling, prices[column])
+        limit = ceiling - lowest_spare
+        _start_from_matched(matching, frontier, ceiling, limit)
+        distance, spent = _search(table, matching, frontier, scratch, _NO_ROW, limit)
+        work += spent + 2 * table.width
+        _reprice(matching, frontier, distance)
+        done = distance >= limit
+        if done:
+            ceiling = lowest_spare
+        else:
+            released = _move_along(matching, frontier, frontier.sizes[2])
+            ceiling = prices[released]
+        for column in range(table.width):
+            prices[column] = min(prices[column], ceiling)
+            frontier.keys[column] = np.inf
+        if done:
+            return True, work
+    return False, work
 
 
 class Augmenter:
@@ -152,19 +237,33 @@ class Augmenter:
         self._frontier = _Frontier(
             keys, heap, places, via_rows, np.empty(width), reached, np.empty(width), np.zeros(3, np.int64)
         )
-        self.from_zero = not prices.any()
         self._free = np.arange(rows) * _coprime_stride(rows) % rows  # sorted input is a bad order
+        self._spares_level = spare_columns(table) == 0
 
     @property
     def done(self) -> bool:
-        return not len(self._free)
+        return not len(self._free) and self._spares_level
 
     def run(self, most_work: int) -> int:
-        done, work = _augment(self._table, self.matching, self._frontier, self._scratch, self._free, most_work)
+        """Go on for about this much work. Return the work done."""
+        state = (self._table, self.matching, self._frontier, self._scratch)
+        done, work = _augment(*state, self._free, most_work)
         self._free = self._free[done:]
-        if self.done and self.matching.chosen.min(initial=0) < 0:
+        if len(self._free):
+            return work
+        if self.matching.chosen.min(initial=0) < 0:
             raise RuntimeError("the table has no matching of all its rows")
+        if not self._spares_level:
+            self._spares_level, more_work = _level_spares(*state, most_work - work)
+            work += more_work
         return work
+
+    def advance(self, budget: Budget, seconds: float = np.inf) -> None:
+        """Go on until done, out of budget, or past these nominal seconds."""
+        end = budget.spent + seconds
+        while not self.done and budget.spent < end and not budget.over:
+            chunk = min(CHUNK_SECONDS, budget.left, end - budget.spent)
+            budget.spend(WORK_SECONDS * self.run(1 + int(chunk / WORK_SECONDS)))
 
     def rounding(self) -> float:
         """A bound on what rounding errors in the prices may have cost the matching."""

@@ -12,32 +12,54 @@ from hopsolve.network.priced import AT_MOST, EXACTLY, Constraints, grouped
 
 SWEEPS = 2
 _NEURONS_PER_ROW = 6  # of a dense table
-_SAMPLED_FROM = 200  # rows
+_SAMPLED_FROM = 200**2  # cells
+_SAMPLE_STRIDE = 4  # a sample holds every so many rows and columns
+_PROBE_SIZE = 32  # rows and columns that show whether costs are like a product
+_FEW_SPARES = 16  # columns; each may cost a search of the whole table, unless the prices start from zero
 
 
 def first_prices(table: Table) -> F64:
-    """Column prices to start from: each column's least cost, or better ones from a sample of the table."""
+    """Column prices to start from: ones from a sample of the table, each column's least cost, or zero."""
+    if is_like_a_product(table):
+        sample = table.matrix[::_SAMPLE_STRIDE, ::_SAMPLE_STRIDE]
+        if sample.max() < np.inf:
+            smaller = tables.dense(sample, table.sign)
+            solved = polish.solved(smaller, first_prices(smaller)).matching
+            rows = np.arange(0, len(table.floors), _SAMPLE_STRIDE)
+            return _capped(table, tables.column_minima(table, rows, solved.paid - solved.prices[solved.chosen]))
+    return np.zeros(table.width) if has_many_spares(table) else least_costs(table)
+
+
+def has_many_spares(table: Table) -> bool:
+    return tables.spare_columns(table) > _FEW_SPARES
+
+
+def least_costs(table: Table) -> F64:
+    """Prices that follow each column's least cost, and so take out any constant of a column."""
     rows = len(table.floors)
-    if rows < table.width:
-        return np.zeros(table.width)
-    if is_like_a_product(table) and (matrix := table.matrix[::4, ::4]).max() < np.inf:
-        smaller = tables.dense(matrix, table.sign)
-        solved = polish.solved(smaller, first_prices(smaller)).matching
-        return tables.column_minima(table, np.arange(0, rows, 4), solved.paid - solved.prices[solved.chosen])
-    return tables.column_minima(table, np.arange(rows), np.zeros(rows))
+    return _capped(table, tables.column_minima(table, np.arange(rows), np.zeros(rows)))
+
+
+def _capped(table: Table, prices: F64) -> F64:
+    """Give as many columns as will be spare the same, highest, price. The network needs that to be 0."""
+    if tables.spare_columns(table) == 0:
+        return prices
+    last = len(table.floors) - 1
+    capped: F64 = np.minimum(prices - np.partition(prices, last)[last], 0)
+    return capped
 
 
 def is_like_a_product(table: Table) -> bool:
     """Whether costs are near a row's number times a column's. Only then does a sample tell much of the prices."""
-    if len(table.matrix) < _SAMPLED_FROM:
+    rows = len(table.matrix)
+    if rows < _PROBE_SIZE or table.matrix.size < _SAMPLED_FROM:
         return False
-    stride = len(table.matrix) // 32
-    corner = table.matrix[::stride, ::stride][:32, :32]
-    if corner.max() == np.inf:
+    probe = table.matrix[:: rows // _PROBE_SIZE, :: table.width // _PROBE_SIZE][:_PROBE_SIZE, :_PROBE_SIZE]
+    if probe.max() == np.inf:
         return False
-    corner = corner - corner.mean(axis=0) - corner.mean(axis=1, keepdims=True) + corner.mean()
-    corner /= np.abs(corner).max() or 1
-    gram = np.einsum("ik,jk->ij", corner, corner)
+    probe = probe - probe.mean(axis=0) - probe.mean(axis=1, keepdims=True) + probe.mean()
+    probe /= np.abs(probe).max() or 1
+    gram = np.einsum("ik,jk->ij", probe, probe)
     return bool((gram**2).sum() > 0.8 * np.trace(gram) ** 2)  # an effective rank near 1
 
 

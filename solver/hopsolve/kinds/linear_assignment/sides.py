@@ -12,7 +12,10 @@ from hopsolve_api import LinearAssignment
 
 
 class Sides(NamedTuple):
-    """Every seeker gets a slot. Both are numbered as in the problem, its columns after its rows."""
+    """Every seeker gets a slot. Both are numbered as in the problem, its columns after its rows.
+
+    A row or column without an allowed pair may be in neither.
+    """
 
     seekers: I64
     slots: I64
@@ -36,32 +39,70 @@ def _crowded(graph: csr_array, mates: I32, free: I64) -> tuple[I64, I64]:
     return reached, np.sort(mates[reached][mates[reached] >= 0]).astype(np.int64)
 
 
+class _Side(NamedTuple):
+    """The rows or the columns of a problem."""
+
+    name: str
+    labels: tuple[object, ...] | None
+    size: int
+    offset: int  # of its numbers in `Sides`
+
+
+def _in_use(ends: I64, count: int) -> tuple[I64, I64]:
+    """The indices of one side that the search must know, and the place among them of each pair's end.
+
+    A side that outnumbers the pairs keeps only the indices in use, so that work follows the pairs.
+    """
+    if count <= len(ends):
+        return np.arange(count), ends
+    return np.unique(ends, return_inverse=True)
+
+
+def _shortage(small: _Side, crowd: I64, large: _Side, wanted: I64) -> Infeasible:
+    competitors = _listing(small.name, crowd, small.labels)
+    if not len(wanted):
+        return Infeasible(f"{competitors} has no allowed {large.name}")
+    return Infeasible(f"{competitors} compete for only {_listing(large.name, wanted, large.labels)}")
+
+
 def sides_of(problem: LinearAssignment, complete: bool) -> Sides:
     """`complete` says that no pair is forbidden. Raise `Infeasible` if a full matching is needed and lacking."""
     rows, columns = problem.shape
-    both = [np.arange(rows), rows + np.arange(columns)]
-    named = [("row", problem.labels), ("column", problem.column_labels)]
     step = -1 if rows > columns else 1
-    (small, large), (small_named, large_named) = both[::step], named[::step]
+    small, large = [_Side("row", problem.labels, rows, 0), _Side("column", problem.column_labels, columns, rows)][
+        ::step
+    ]
     if complete:
-        return Sides(small, large, np.arange(len(small), dtype=np.int32))
-    pairs = problem.allowed()[:2][::step]
-    graph = csr_array((np.ones(len(pairs[0]), np.int8), pairs), shape=(len(small), len(large)))
+        seekers = small.offset + np.arange(small.size)
+        return Sides(seekers, large.offset + np.arange(large.size), np.arange(small.size, dtype=np.int32))
+    small_ends, large_ends = problem.allowed()[:2][::step]
+    smalls, small_ends = _in_use(small_ends, small.size)
+    larges, large_ends = _in_use(large_ends, large.size)
+    if len(smalls) < small.size and not problem.partial:
+        unused = np.setdiff1d(np.arange(len(smalls) + 1), smalls)
+        raise _shortage(small, unused[:1], large, larges[:0])
+    graph = csr_array((np.ones(len(small_ends), np.int8), (small_ends, large_ends)), shape=(len(smalls), len(larges)))
     mates = maximum_bipartite_matching(graph, perm_type="column").astype(np.int32)
     free = np.flatnonzero(mates < 0)
     if not len(free):
-        return Sides(small, large, mates)
-    crowd, wanted = _crowded(graph, mates, free if problem.partial else free[:1])
+        return Sides(small.offset + smalls, large.offset + larges, mates)
     if not problem.partial:
-        competitors = _listing(small_named[0], crowd, small_named[1])
-        if not len(wanted):
-            raise Infeasible(f"{competitors} has no allowed {large_named[0]}")
-        raise Infeasible(f"{competitors} compete for only {_listing(large_named[0], wanted, large_named[1])}")
-    # Every largest matching gives each wanted column one of the crowd, and each other row another column.
-    others = np.setdiff1d(np.arange(len(small)), crowd)
-    seekers = np.append(small[others], large[wanted])
-    slots = np.setdiff1d(np.arange(rows + columns), seekers)
-    partners = np.full(rows + columns, -1)
-    matched = np.flatnonzero(mates >= 0)
-    partners[small[matched]], partners[large[mates[matched]]] = large[mates[matched]], small[matched]
-    return Sides(seekers, slots, np.searchsorted(slots, partners[seekers]).astype(np.int32))
+        crowd, wanted = _crowded(graph, mates, free[:1])
+        raise _shortage(small, smalls[crowd], large, larges[wanted])
+    return _split(small.offset + smalls, large.offset + larges, mates, *_crowded(graph, mates, free))
+
+
+def _split(smalls: I64, larges: I64, mates: I32, crowd: I64, wanted: I64) -> Sides:
+    """Every largest matching gives each wanted column one of the crowd, and each other row another column."""
+    others = np.delete(np.arange(len(smalls)), crowd)
+    unwanted = np.delete(np.arange(len(larges)), wanted)
+    owners = np.full(len(larges), -1)
+    owners[mates[mates >= 0]] = np.flatnonzero(mates >= 0)
+    fallback = np.append(
+        np.searchsorted(unwanted, mates[others]), len(unwanted) + np.searchsorted(crowd, owners[wanted])
+    )
+    return Sides(
+        seekers=np.append(smalls[others], larges[wanted]),
+        slots=np.append(larges[unwanted], smalls[crowd]),
+        fallback=fallback.astype(np.int32),
+    )

@@ -9,6 +9,7 @@ from hopsolve.network.jit import F64, I32, I64, F64x2, F64x2View, helper, kernel
 
 SHORTLIST = 14
 _STRIDES = 64
+_DENSE_SHARE = 0.2  # with this share of all pairs allowed, a matrix is faster than lists and not much larger
 
 
 class Table(NamedTuple):
@@ -48,6 +49,20 @@ def sparse(rows: I64, columns: I64, costs: F64, shape: tuple[int, int]) -> Table
     return Table(
         starts, columns[order].astype(np.int32), costs[order], np.full(shape[0], np.inf), nothing, 1.0, shape[1]
     )
+
+
+def of_pairs(rows: I64, columns: I64, costs: F64, shape: tuple[int, int]) -> Table:
+    """A table that allows only these pairs, in the form that suits their number."""
+    if shape[1] <= SHORTLIST or len(costs) <= _DENSE_SHARE * shape[0] * shape[1]:
+        return sparse(rows, columns, costs, shape)
+    matrix = np.full(shape, np.inf)
+    matrix[rows, columns] = costs
+    return dense(matrix)
+
+
+def spare_columns(table: Table) -> int:
+    """How many columns a matching of all rows leaves free."""
+    return table.width - len(table.floors)
 
 
 class Scratch(NamedTuple):
