@@ -5,21 +5,30 @@ spawn runs the caller's script again.
 """
 
 import contextlib
+import ctypes
 import fcntl
 import os
 import pickle
 import pkgutil
 import queue
+import signal
 import subprocess
 import sys
 import threading
 import traceback
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal, NamedTuple, cast
 
 import numpy as np
+
+_PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
+
+# A fork while a child starts would keep the child's ends of its pipes open, and so hide its start and its death.
+_starting = threading.Lock()
+os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release)
 
 
 class Message(NamedTuple):
@@ -41,23 +50,13 @@ class Child:
     """A process that runs one call at a time, and ends when its parent does."""
 
     def __init__(self) -> None:
-        lifeline, self._lifeline = os.pipe()
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"from hopsolve.isolation import serve_parent; serve_parent({lifeline})"],
-            pass_fds=[lifeline],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
-            start_new_session=True,  # Ctrl-C is for the parent to act on
-        )
-        os.close(lifeline)
-        with contextlib.suppress(OSError):  # wider pipes carry a large problem sooner, but a user may have only so many
-            fcntl.fcntl(cast(BinaryIO, self._process.stdin), fcntl.F_SETPIPE_SZ, 1 << 20)
         self._listener: Callable[[Message], None] = lambda _: None
         self._lock = threading.Lock()
         self._death: Message | None = None
         self._outbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        threading.Thread(target=self._read, daemon=True).start()
+        started: Future[None] = Future()
+        threading.Thread(target=self._start_and_read, args=(started,), daemon=True).start()
+        started.result()
         threading.Thread(target=self._write, daemon=True).start()
 
     @property
@@ -85,6 +84,16 @@ class Child:
     def kill(self) -> None:
         self._process.kill()
 
+    def _start_and_read(self, started: Future[None]) -> None:
+        """Linux kills the child when the thread that started it ends, and this thread outlasts it."""
+        try:
+            self._process = _start_process()
+        except Exception as error:
+            started.set_exception(error)
+        else:
+            started.set_result(None)
+            self._read()
+
     def _write(self) -> None:
         assert self._process.stdin is not None
         try:
@@ -107,11 +116,24 @@ class Child:
                 del message
         self.kill()
         self._outbox.put(None)
-        os.close(self._lifeline)
         with self._lock:
             self._death = Message("died", f"its process ended with status {self._process.wait()}")
             listener = self._listener
         listener(self._death)
+
+
+def _start_process() -> subprocess.Popen[bytes]:
+    with _starting:
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"from hopsolve.isolation import serve_parent; serve_parent({os.getpid()})"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+            start_new_session=True,  # Ctrl-C is for the parent to act on
+        )
+    with contextlib.suppress(OSError):  # wider pipes carry a large problem sooner, but a user may have only so many
+        fcntl.fcntl(cast(BinaryIO, process.stdin), fcntl.F_SETPIPE_SZ, 1 << 20)
+    return process
 
 
 def _dump(request: Any, pipe: IO[bytes]) -> None:
@@ -155,11 +177,17 @@ def prefer_for_oom_kill(weight: int) -> None:
         Path("/proc/self/oom_score_adj").write_text(str(weight))
 
 
-def serve_parent(lifeline: int) -> None:
-    """The main loop of a child."""
-    # The kernel sends a fatal signal when the parent's end closes, even while native code holds the GIL.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
+def _end_with(parent: int) -> None:
+    """The kernel sends the signal, so it works while native code holds the GIL, and whatever the parent has forked."""
+    if ctypes.CDLL(None, use_errno=True).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL)) != 0:
+        raise OSError(ctypes.get_errno(), "the child cannot be tied to its parent")
+    if os.getppid() != parent:  # it ended while this process was starting
+        os._exit(0)
+
+
+def serve_parent(parent: int) -> None:
+    """The main loop of a child. `parent` is a process id."""
+    _end_with(parent)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a library prints must not reach the pipe
     lock = threading.Lock()

@@ -1,5 +1,6 @@
 """Keeps matrix products on the thread that asks for them, so that a solve uses only its own threads."""
 
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,9 @@ _controller = ThreadpoolController()
 _lock = threading.Lock()
 _users = 0
 _limit: Any = None
+
+# A fork must not inherit the lock from a thread that it lacks.
+os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 @contextmanager
