@@ -2,9 +2,12 @@ PYTHON ?= python3
 VENV ?= .venv
 CUDA ?= cuda13
 BIN := $(VENV)/bin
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+INSTALL := python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PIP := $(BIN)/$(INSTALL)
+# One for each CUDA, apart from the dev extra, whose NVRTC is that of CUDA 13.
+GPU_VENV := $(VENV)/$(CUDA)
 
-.PHONY: run test stubs format benchmark gpu
+.PHONY: run test stubs format benchmark gpu gpu-check
 
 run: $(VENV)/.solver
 	$(BIN)/python examples/through_a_server.py
@@ -29,11 +32,15 @@ format: $(VENV)/.dev
 benchmark: $(VENV)/.peers
 	$(BIN)/python -m benchmarks $(DATA) $(SUITES)
 
+# It installs nothing, so PYTHON must have CuPy, Numba, NumPy and SciPy.
+gpu-check:
+	$(PYTHON) scripts/check_gpu.py
+
 # make gpu DATA=folder [CUDA=cuda12]
-gpu: $(VENV)/.dev
-	$(PIP) --editable '.[$(CUDA)]' simulated-bifurcation
-	$(BIN)/pytest tests/gpu tests/kinds tests/test_solve.py
-	$(BIN)/python -m benchmarks $(DATA) gpu
+gpu: $(GPU_VENV)/.installed
+	$(GPU_VENV)/bin/pytest --require-gpu tests/gpu tests/kinds tests/test_solve.py
+	$(GPU_VENV)/bin/$(INSTALL) simulated-bifurcation
+	$(GPU_VENV)/bin/python -m benchmarks $(DATA) gpu
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -44,4 +51,9 @@ $(VENV)/.solver: pyproject.toml constraints.txt | $(BIN)/python
 
 $(VENV)/.dev $(VENV)/.peers: $(VENV)/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(PIP) --editable '.[$*]'
+	touch $@
+
+$(GPU_VENV)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(GPU_VENV)
+	$(GPU_VENV)/bin/$(INSTALL) --editable '.[$(CUDA),test]'
 	touch $@

@@ -14,6 +14,7 @@ from hypothesis import settings
 import hopsolve
 from hopsolve.network.gpu import card as cards
 from hopsolve_api import Client
+from tests.gpu import hardware
 from tests.gpu.simulator import SimulatedCupy
 
 ROOT = Path(__file__).parent.parent
@@ -27,6 +28,16 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--simulate-gpu", action="store_true", help="run the solver suite on the simulated GPU too")
+    parser.addoption("--require-gpu", action="store_true", help="fail unless the tests run on a real GPU")
+
+
+def pytest_sessionstart(session):
+    if refusal := hardware.refusal(required=session.config.getoption("require_gpu")):
+        raise pytest.UsageError(refusal)
+
+
+def pytest_terminal_summary(terminalreporter):
+    terminalreporter.write_line(hardware.summary())
 
 
 def pytest_generate_tests(metafunc):

@@ -2,13 +2,12 @@
 
 import math
 from statistics import mean
-from unittest.mock import patch
 
 import numpy as np
 
 import hopsolve
 from benchmarks.harness import header, row, solve, timed
-from hopsolve.network.driver import Annealer
+from benchmarks.update_rate import updates_per_second
 from hopsolve.network.gpu import card
 
 SECONDS = 5
@@ -16,26 +15,8 @@ RUNS = 100
 
 
 def _updates_per_second(problem, device):
-    """Of the networks alone. A priced network updates its neurons once in each of its sweeps."""
-    annealers = []
-
-    class Counting(Annealer):
-        def stages(self, network, *arguments):
-            advance, each = network.advance, network.neurons * network.replicas * getattr(network, "sweeps", 1)
-
-            def counted(steps):
-                self.updates += each * len(steps.progress)
-                advance(steps)
-
-            if self not in annealers:
-                self.updates = 0
-                annealers.append(self)
-            with patch.object(network, "advance", counted):
-                yield from super().stages(network, *arguments)
-
-    with patch("hopsolve.sides.hopfield.Annealer", Counting):
-        solve(problem, SECONDS, device=device, threads=2, polish=False)
-    return sum(annealer.updates / annealer.seconds for annealer in annealers)
+    rate, _ = updates_per_second(problem, time_limit=SECONDS, device=device, threads=2)
+    return rate
 
 
 def _copied_bytes_per_second():

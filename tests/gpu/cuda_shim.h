@@ -87,6 +87,20 @@ template <class T> const T* exchange(const T& value) {
     return row + threadIdx.x / 32 * 32;
 }
 
+// A tensor core adds four exact products to a sum at once. It cuts all five to the 24 bits below the top of the
+// largest, and cuts the result to a float. Both cuts are towards zero. Real ones keep a bit or two more.
+float add_truncating(float sum, const double (&products)[4]) {
+    double largest = std::fabs(sum);
+    for (double product : products) largest = fmax(largest, std::fabs(product));
+    if (largest == 0 || !std::isfinite(largest)) return sum + products[0] + products[1] + products[2] + products[3];
+    const double unit = std::ldexp(1.0, std::ilogb(largest) - 23);
+    double units = std::trunc(sum / unit);
+    for (double product : products) units += std::trunc(product / unit);
+    const double exact = units * unit;
+    const float nearest = exact;
+    return std::fabs(nearest) > std::fabs(exact) ? std::nextafter(nearest, 0.0f) : nearest;
+}
+
 // mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32, with the fragments of the PTX manual.
 void mma(float (&sums)[4], const unsigned (&left)[4], const unsigned (&right)[2]) {
     struct Held { float left[4], right[2]; } held;
@@ -95,8 +109,14 @@ void mma(float (&sums)[4], const unsigned (&left)[4], const unsigned (&right)[2]
     const Held* lanes = exchange(held);
     for (int at = 0; at < 4; at++) {
         const int row = threadIdx.x % 32 / 4 + at / 2 * 8, column = threadIdx.x % 4 * 2 + at % 2;
-        for (int k = 0; k < 8; k++)
-            sums[at] += lanes[row % 8 * 4 + k % 4].left[row / 8 + k / 4 * 2] * lanes[column * 4 + k % 4].right[k / 4];
+        for (int half = 0; half < 2; half++) {
+            double products[4];
+            for (int k = 0; k < 4; k++) {
+                const double from_left = lanes[row % 8 * 4 + k].left[row / 8 + half * 2];
+                products[k] = from_left * lanes[column * 4 + k].right[half];
+            }
+            sums[at] = add_truncating(sums[at], products);
+        }
     }
 }
 

@@ -11,15 +11,27 @@ import subprocess
 import tempfile
 import threading
 import weakref
-from contextlib import nullcontext
 from functools import cache, partial
+from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 
 _running = threading.Lock()  # the shim runs one block at a time
 _current = threading.local()
+
+
+OUT_OF_MEMORY = 2
+LAUNCH_FAILURE = 719
+
+
+class CudaError(RuntimeError):
+    """Like CuPy's `CUDARuntimeError` and `CUDADriverError`."""
+
+    def __init__(self, status):
+        super().__init__({OUT_OF_MEMORY: "out of memory", LAUNCH_FAILURE: "unspecified launch failure"}[status])
+        self.status = status
 
 
 class Array:
@@ -124,30 +136,45 @@ class Kernel:
         assert all(owner() is not None for owner in owners), "a graph uses an array that was freed"
         self._cupy.launches_left -= 1
         if self._cupy.launches_left < 0:
-            raise RuntimeError("cudaErrorLaunchFailure: unspecified launch failure")
+            raise CudaError(LAUNCH_FAILURE)
         with _running:
             self._function(shape, (_Argument * len(values))(*((value, len(value)) for value in values)))
 
 
-class SimulatedCupy:
+class SimulatedCupy(ModuleType):
+    """It can take CuPy's place in `sys.modules`."""
+
     def __init__(self, multiprocessors=2, shared_bytes=32 << 10, memory_bytes=1 << 30, gpus=1):
+        super().__init__("cupy")
+        self.__spec__ = ModuleSpec("cupy", None)
+        self.contexts = set()  # CUDA opens one on each GPU that is ever selected
+        self._thread = threading.local()
         self.free_bytes, self.launches_left = memory_bytes, float("inf")
         attributes = {"MultiProcessorCount": multiprocessors, "MaxSharedMemoryPerBlockOptin": shared_bytes}
         cupy = self
 
-        class Device(nullcontext):
+        class Device:
             compute_capability = "90"
             mem_info = property(lambda _: (cupy.free_bytes, memory_bytes))
 
             def __init__(self, index):
-                super().__init__()
                 self.id, self.attributes = index, attributes
 
+            def use(self):
+                cupy._select(self.id)
+
         runtime = SimpleNamespace(
-            getDeviceCount=lambda: gpus, getDeviceProperties=lambda index: {"name": b"Simulated GPU %d" % index}
+            getDeviceCount=lambda: gpus,
+            getDeviceProperties=lambda index: {"name": b"Simulated GPU %d" % index},
+            getDevice=lambda: getattr(self._thread, "device", 0),
+            setDevice=self._select,
         )
         event = SimpleNamespace(synchronize=lambda: None)
         self.cuda = SimpleNamespace(Device=Device, Stream=Stream, Event=lambda **_: event, runtime=runtime)
+
+    def _select(self, index):
+        self._thread.device = index
+        self.contexts.add(index)
 
     def RawModule(self, code, options):
         return SimpleNamespace(get_function=partial(Kernel, self, code))
@@ -157,6 +184,7 @@ class SimulatedCupy:
 
     def full(self, shape, value, dtype):
         _require_no_capture()
+        self.contexts.add(self.cuda.runtime.getDevice())
         values = np.full(shape, value, dtype)
         if values.nbytes > self.free_bytes:
             raise MemoryError(f"Out of memory allocating {values.nbytes:,} bytes")

@@ -3,6 +3,7 @@
 import ctypes
 import importlib.metadata
 import re
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -13,16 +14,31 @@ from hopsolve.network.gpu import program, spins
 from hopsolve.network.gpu.priced import colour
 from hopsolve.network.gpu.share import Gpu
 from hopsolve.network.spin_layout import lay_out
-from tests.gpu.test_kernels import random_graph
+from tests.gpu.comparisons import random_graph
 
 H100 = {"multiprocessors": 132, "shared_bytes": 227 << 10, "memory_bytes": 80 << 30}
+HARMLESS_SPILL_BYTES = 8  # one address, which NVRTC 13.0 spills in `spin_energies`
 
 
-def test_every_kernel_compiles_for_sm_90_without_spilling_registers():
-    try:
-        files = importlib.metadata.files("nvidia-cuda-nvrtc")
-    except importlib.metadata.PackageNotFoundError:
-        pytest.skip("NVRTC is not made for this platform")
+def nvrtc_files():
+    for package in ("nvidia-cuda-nvrtc", "nvidia-cuda-nvrtc-cu12"):
+        with suppress(importlib.metadata.PackageNotFoundError):
+            return importlib.metadata.files(package)
+    pytest.skip("NVRTC is not installed")
+
+
+def spilled_bytes(log):
+    return max(map(int, re.findall(r"(\d+) bytes (?:stack frame|spill)", log)))
+
+
+def test_a_spilled_number_is_harmless_and_a_spilled_array_is_not():
+    line = "ptxas info : {0} bytes stack frame, {0} bytes spill stores, {0} bytes spill loads\n"
+    assert spilled_bytes(line.format(0) + line.format(8)) <= HARMLESS_SPILL_BYTES
+    assert spilled_bytes(line.format(0) + line.format(128)) > HARMLESS_SPILL_BYTES
+
+
+def test_every_kernel_compiles_for_sm_90_with_its_arrays_in_registers():
+    files = nvrtc_files()
     for name in ("libnvrtc-builtins.so", "libnvrtc.so"):
         nvrtc = ctypes.CDLL(str(next(file for file in files if file.name.startswith(name)).locate()))
     handle, size = ctypes.c_void_p(), ctypes.c_size_t()
@@ -34,7 +50,7 @@ def test_every_kernel_compiles_for_sm_90_without_spilling_registers():
     log = buffer.value.decode()
     assert status == 0, log
     assert set(re.findall(r"entry function '(\w+)'", log)) == set(program.kernels())
-    assert set(re.findall(r"(\d+) bytes (?:stack frame|spill)", log)) == {"0"}, log
+    assert spilled_bytes(log) <= HARMLESS_SPILL_BYTES, log
 
 
 @pytest.mark.parametrize("size", [3, 200], ids=["few colours", "more than a mask holds"])

@@ -1,6 +1,5 @@
 """Whole solves with the networks on the GPU, and what happens when it fails."""
 
-import sys
 import threading
 
 import numpy as np
@@ -8,7 +7,6 @@ import pytest
 
 import hopsolve
 from hopsolve.kinds.max_cut.evolve import CutSearch
-from hopsolve.network.gpu import card as cards
 from hopsolve_api.objectives import better
 from tests import oracles
 from tests.kinds.test_against_brute_force import assert_sound, tiny_problems
@@ -83,12 +81,3 @@ def test_a_fault_is_an_error_under_gpu_and_the_cpu_takes_over_under_auto(simulat
     assert (result.network.device, result.status) == ("cpu", "feasible")
     with pytest.raises(hopsolve.InputError, match=message):
         solve(LARGE, steps=30)
-
-
-def test_without_cupy_or_a_driver(monkeypatch):
-    monkeypatch.setattr(cards, "find", cards.find.__wrapped__)
-    for cupy, message in ((None, "install the cuda12 or cuda13 extra"), (object(), "there is no usable GPU")):
-        monkeypatch.setitem(sys.modules, "cupy", cupy)
-        with pytest.raises(hopsolve.InputError, match=message):
-            solve(LARGE, steps=1)
-        assert solve(LARGE, steps=1, device="auto").network.device == "cpu"

@@ -62,14 +62,19 @@ class Worker(ABC):
 
 
 class Workers(ABC):
-    gpus: list[str]
+    @property
+    @abstractmethod
+    def gpus(self) -> list[str]:
+        """The names of those that solves can use."""
 
     @abstractmethod
     async def start(self, resized: Callable[[int], None]) -> None:
         """Return once the workers are warm. `resized` is told when their number changes."""
 
     @abstractmethod
-    def lend(self, *, baseline: bool = False, gpu: bool = False) -> AbstractAsyncContextManager[Worker]:
+    def lend(
+        self, *, baseline: bool = False, gpu: bool = False, cpu_will_do: bool = True
+    ) -> AbstractAsyncContextManager[Worker]:
         """Lend a worker for a task that uses these. Leaving the block stops a task that still runs."""
 
     @abstractmethod

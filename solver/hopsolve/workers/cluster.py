@@ -88,10 +88,16 @@ class ClusterWorkers(Workers):
     def __init__(self, address: str, patient: bool) -> None:
         """If `patient`, starting waits for a scheduler that is not there yet."""
         self._patient, self._has_workers = patient, asyncio.Event()
-        self.gpus, self._address, self._chores = [], address, Chores()
+        self._address = address
+        self._chores = Chores()
+        self._gpus: list[str] = []
         self._client: Any = None
         self._slots_by_host: dict[str, int] = {}
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"})
+
+    @property
+    def gpus(self) -> list[str]:
+        return self._gpus
 
     async def start(self, resized: Callable[[int], None]) -> None:
         try:
@@ -110,7 +116,9 @@ class ClusterWorkers(Workers):
             await self._client.close()
 
     @contextlib.asynccontextmanager
-    async def lend(self, *, baseline: bool = False, gpu: bool = False) -> AsyncIterator[Worker]:
+    async def lend(
+        self, *, baseline: bool = False, gpu: bool = False, cpu_will_do: bool = True
+    ) -> AsyncIterator[Worker]:
         worker = ClusterWorker(self._client, self._slots_by_host, gpu)
         try:
             yield worker
@@ -130,7 +138,7 @@ class ClusterWorkers(Workers):
         for worker in workers:
             slots[worker["host"]] += worker["nthreads"]
         self._slots_by_host = dict(slots)
-        self.gpus = [f"the GPU of {worker['name']}" for worker in workers if worker["resources"].get("GPU")]
+        self._gpus = [f"the GPU of {worker['name']}" for worker in workers if worker["resources"].get("GPU")]
         return slots.total()
 
     async def _follow(self, resized: Callable[[int], None]) -> None:

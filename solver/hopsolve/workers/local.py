@@ -38,9 +38,15 @@ class LocalWorkers(Workers):
     """One that dies is replaced. Unless they are `warm`, each loads what its solves need as they come."""
 
     def __init__(self, count: int, warm: bool) -> None:
-        self.gpus, self._count, self._warm = [], count, warm
+        self._count = count
+        self._warm = warm
+        self._gpus_seen: dict[int, list[str]] = {}  # by a worker's index; empty if it could not open its own
         self._idle: list[LocalWorker] = []  # the last one used comes first, as it has the warmest caches
         self._returned, self._gpu_users, self._chores = asyncio.Event(), Counter[int](), Chores()
+
+    @property
+    def gpus(self) -> list[str]:
+        return max(self._gpus_seen.values(), key=len, default=[])
 
     async def start(self, resized: Callable[[int], None]) -> None:
         ready = [asyncio.get_running_loop().create_future() for _ in range(self._count)]
@@ -54,23 +60,43 @@ class LocalWorkers(Workers):
         await self._chores.cancel()
 
     @contextlib.asynccontextmanager
-    async def lend(self, *, baseline: bool = False, gpu: bool = False) -> AsyncIterator[Worker]:
-        while not (idle := [worker for worker in self._idle if worker.child.alive]):
+    async def lend(
+        self, *, baseline: bool = False, gpu: bool = False, cpu_will_do: bool = True
+    ) -> AsyncIterator[Worker]:
+        while (worker := self._choose(gpu, cpu_will_do)) is None:
             self._returned.clear()
             await self._returned.wait()
-        count = max(1, len(self.gpus))
-        worker = min(idle, key=lambda worker: self._gpu_users[worker.index % count] * gpu)
-        self._idle = [other for other in idle if other is not worker]
-        worker.shares_gpu = self._gpu_users[worker.index % count] > 0
-        self._gpu_users[worker.index % count] += gpu
+        self._idle.remove(worker)
+        place = self._gpu_of(worker)
+        uses_gpu = gpu and not self._lacks_gpu(worker)
+        worker.shares_gpu = self._gpu_users[place] > 0
+        self._gpu_users[place] += uses_gpu
         try:
             yield worker
         finally:
-            self._gpu_users[worker.index % count] -= gpu
+            self._gpu_users[place] -= uses_gpu
             if worker.busy or ((baseline or gpu) and self._warm):
                 self._chores.start(self._take_back(worker))
             else:
                 self._offer(worker)
+
+    def _choose(self, gpu: bool, cpu_will_do: bool) -> LocalWorker | None:
+        self._idle = [worker for worker in self._idle if worker.child.alive]
+        if gpu:
+            able = [worker for worker in self._idle if not self._lacks_gpu(worker)]
+            if able or not cpu_will_do:
+                return min(able, key=lambda worker: self._gpu_users[self._gpu_of(worker)], default=None)
+        return self._idle[0] if self._idle else None
+
+    def _gpu_of(self, worker: LocalWorker) -> int:
+        return worker.index % max(1, len(self.gpus))
+
+    def _lacks_gpu(self, worker: LocalWorker) -> bool:
+        """While others have one. When none has, any of them can say why."""
+        return bool(self.gpus) and not self._gpus_seen[worker.index]
+
+    async def _warm_up(self, worker: LocalWorker) -> None:
+        self._gpus_seen[worker.index] = await worker.call("warm_up")
 
     def _offer(self, worker: LocalWorker) -> None:
         self._idle.insert(0, worker)
@@ -85,7 +111,7 @@ class LocalWorkers(Workers):
             if worker.busy:
                 raise WorkerDied
             if self._warm:  # a baseline that overran has been killed, and a GPU may have failed
-                await worker.call("warm_up")
+                await self._warm_up(worker)
         except Exception:
             worker.child.kill()
         else:
@@ -98,7 +124,7 @@ class LocalWorkers(Workers):
                 worker = LocalWorker(index)
                 await worker.call("begin", index)
                 if self._warm:
-                    self.gpus = await worker.call("warm_up")
+                    await self._warm_up(worker)
                 self._offer(worker)
                 if not ready.done():
                     ready.set_result(None)

@@ -117,7 +117,8 @@ class Solve:
         pool, plan, options = self._pool, self.plan, self._remaining_options()
         self._give_up_in(self.deadline - time.time() - _SENDING_SECONDS, "deadline")
         gpu = plan.wants_gpu and (bool(pool.gpus) or options.device == "gpu")
-        async with pool.workers_for(ticket).lend(baseline=options.baseline, gpu=gpu) as worker:
+        workers = pool.workers_for(ticket)
+        async with workers.lend(baseline=options.baseline, gpu=gpu, cpu_will_do=options.device != "gpu") as worker:
             remote = pool.remote and not ticket.in_extra_slot
             if options.device == "auto" and (worker.shares_gpu or (remote and not gpu)):
                 options = replace(options, device="cpu")

@@ -5,11 +5,15 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
+from importlib.util import find_spec
 from typing import Any
 
+from hopsolve.network.gpu import cupy_cache
 from hopsolve_api.errors import InputError
 
 _KEPT_BYTES = 256 << 20  # of freed memory between solves; other processes may want the rest
+_OUT_OF_MEMORY = 2  # the status of both cudaErrorMemoryAllocation and CUDA_ERROR_OUT_OF_MEMORY
+_FIRST_DEVICE = 0  # where every new thread starts
 
 _worker_index = 0
 
@@ -37,7 +41,7 @@ class Card:
         self.shared_bytes: int = self._device.attributes["MaxSharedMemoryPerBlockOptin"]
         self.broken = False  # after a fault, CUDA refuses all work until the process ends
         self._idle_streams: list[Any] = []  # CuPy reuses freed memory only on the stream that had it
-        with self._device:
+        with self._selected():
             module = cupy.RawModule(code=program.source(), options=program.OPTIONS)
             self.kernels = {name: module.get_function(name) for name in program.kernels()}
             self.kernels["sweep_in_shared_memory"].max_dynamic_shared_size_bytes = self.shared_bytes
@@ -47,15 +51,26 @@ class Card:
     def current(self) -> Iterator[None]:
         """Make it this thread's device, and turn CuPy's many errors into one."""
         try:
-            with self._device:
+            with self._selected():
                 yield
         except GpuError:
             raise
-        except MemoryError as error:
-            raise GpuError(f"the GPU ran out of memory: {error}") from None
-        except RuntimeError as error:
+        except (MemoryError, RuntimeError) as error:
+            if _is_out_of_memory(error):
+                raise GpuError(f"the GPU ran out of memory: {error}") from None
             self.broken = True
             raise GpuError(f"the GPU failed: {error}") from error
+
+    @contextmanager
+    def _selected(self) -> Iterator[None]:
+        """Only a device that the caller chose is restored. Selecting the first would open a context on it."""
+        previous = self.cupy.cuda.runtime.getDevice()
+        self._device.use()
+        try:
+            yield
+        finally:
+            if previous not in (_FIRST_DEVICE, self._device.id):
+                self.cupy.cuda.runtime.setDevice(previous)
 
     def free_bytes(self) -> int:
         with self.current():
@@ -80,18 +95,34 @@ class Card:
                 pool.free_all_blocks()
 
 
-@cache
+def _is_out_of_memory(error: Exception) -> bool:
+    """CuPy's pool raises `MemoryError`. Contexts, streams, graphs and kernels get their memory from CUDA itself."""
+    return isinstance(error, MemoryError) or getattr(error, "status", None) == _OUT_OF_MEMORY
+
+
 def find() -> Card | str:
     """Return the GPU, or the reason why there is none. The first call compiles the kernels, which CuPy caches."""
+    try:
+        return _open()
+    except GpuError as error:
+        return str(error)
+
+
+@cache
+def _open() -> Card | str:
+    """A full GPU raises `GpuError`, which is not cached, so the next solve tries again."""
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # by default, over 8 streams wait for each other
     try:
+        if find_spec("cupy") is None:
+            return "CuPy is not installed; install the cuda12 or cuda13 extra"
+        cupy_cache.choose()
         import cupy
-    except ImportError as error:
-        return f"CuPy cannot be imported ({error}); install the cuda12 or cuda13 extra"
-    try:
+
         return Card(cupy)
-    except Exception as error:  # the driver, the runtime and the compiler share no type of error
+    except Exception as error:  # the import, the driver, the runtime and the compiler share no type of error
         logging.getLogger("hopsolve").debug("No GPU", exc_info=True)
+        if _is_out_of_memory(error):
+            raise GpuError(f"the GPU has no memory free: {error}") from None
         return f"there is no usable GPU: {error}"
 
 
