@@ -54,7 +54,9 @@ def run(
         ours = hopfield.run(model_type, problem, options, plan, card, cancel, listener)
         if baseline and plan.take_turns:
             baseline.start(cancel)
-        theirs = judge.without_false_claims(baseline.result(), ours, problem.maximizing) if baseline else None
+        theirs = baseline.result() if baseline else None
+    if theirs is not None:
+        theirs = judge.without_false_claims(theirs, ours, problem.maximizing, problem.rounding)
     return Result(
         status=ours.status,
         reason=ours.reason,
@@ -65,8 +67,8 @@ def run(
         seconds=ours.seconds,
         network=ours.network,
         baseline=theirs,
-        comparison=judge.compare(ours, theirs, problem.maximizing),
-        best=judge.best(ours, theirs, problem.maximizing),
+        comparison=judge.compare(ours, theirs, problem.maximizing, problem.rounding),
+        best=judge.best(ours, theirs, problem.maximizing, problem.rounding),
         history=sorted(ours.history + (baseline.history if baseline else []), key=lambda entry: entry.seconds),
         run=describe_run(problem, options, plan, setup_seconds),
     ).about(problem)

@@ -28,11 +28,11 @@ def is_whole(values: NDArray[np.float64]) -> bool:
     return bool((np.rint(values) == values).all())
 
 
-def same(first: float, second: float) -> bool:
+def same(first: float, second: float, rounding: float = ROUNDING) -> bool:
     """Integers are compared exactly. Other values may differ by rounding error."""
     if isinstance(first, int) and isinstance(second, int):
         return first == second
-    return math.isclose(first, second, rel_tol=ROUNDING)
+    return math.isclose(first, second, rel_tol=rounding)
 
 
 def strictly_better(first: float, second: float, maximize: bool) -> bool:
@@ -40,6 +40,6 @@ def strictly_better(first: float, second: float, maximize: bool) -> bool:
     return first > second if maximize else first < second
 
 
-def better(first: float, second: float, maximize: bool) -> bool:
+def better(first: float, second: float, maximize: bool, rounding: float = ROUNDING) -> bool:
     """Better by more than rounding error."""
-    return strictly_better(first, second, maximize) and not same(first, second)
+    return strictly_better(first, second, maximize) and not same(first, second, rounding)

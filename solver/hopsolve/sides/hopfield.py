@@ -16,8 +16,8 @@ from hopsolve.network.gpu.card import Card
 from hopsolve.plan import Plan
 from hopsolve.sides.record import Listener, Record, Standing
 from hopsolve.sides.runner import Race, Runner
-from hopsolve_api.objectives import better, same
-from hopsolve_api.options import Options
+from hopsolve_api.objectives import better, same, strictly_better
+from hopsolve_api.options import Anneal, Options
 from hopsolve_api.problems.base import Problem
 from hopsolve_api.results import Improvement, NetworkReport, Status, StoppedBy
 
@@ -49,8 +49,11 @@ def run(
         model = model_type(problem, options)
     except Infeasible as proof:
         return Outcome("infeasible", "proof", perf_counter() - began, reason=str(proof))
-    race = Race(model, options, Record(problem, model, began, listener), cancel, card)
-    race.record.standing.tighten(model.bound)
+    record = Record(problem, model, began, listener)
+    record.standing.tighten(model.bound)
+    if model.proven is not None:
+        record.standing.tighten(record.checked(model.proven)[0])
+    race = Race(model, options, record, cancel, card, model.proven if options.polish else None)
     deadline = math.inf if plan.time_limit is None else began + plan.time_limit - plan.finish_seconds
     work = math.inf if options.steps is None else options.steps * model.step_seconds
     runners = []
@@ -59,8 +62,16 @@ def run(
         thread = Thread(index, plan.threads, rng, Annealer(rng, options.anneal), options)
         runners.append(Runner(race, thread, deadline, work))
     initial = None if options.initial is None else model.candidate(problem.as_solution(options.initial))
-    _run_together(runners, initial)
+    if race.proven is not None and not _asks_for_an_anneal(options):
+        runners[0].run(race.proven)
+    else:
+        _run_together(runners, initial)
     return _conclude(problem, race, runners, plan, began)
+
+
+def _asks_for_an_anneal(options: Options) -> bool:
+    """A caller who sets up the network wants to see it run, even where the optimum is at hand."""
+    return options.anneal != Anneal() or options.device == "gpu"
 
 
 def _run_together(runners: Sequence[Runner], initial: Candidate | None) -> None:
@@ -92,13 +103,14 @@ def _conclude(problem: Problem[Any], race: Race, runners: Sequence[Runner], plan
         reason = "no valid solution was found, and none is proven impossible"
         return Outcome("unknown", stopped_by, perf_counter() - began, None, None, final.bound, reason, network)
     objective, solution = race.record.checked(final.best)
-    if race.options.initial is not None and better(
-        given := problem.check(race.options.initial), objective, problem.maximizing
-    ):
-        objective, solution = given, problem.as_solution(race.options.initial)
+    if race.options.initial is not None:
+        given = problem.check(race.options.initial)
+        if strictly_better(given, objective, problem.maximizing):
+            objective = given
+            solution = problem.as_solution(race.options.initial)
     race.record.send(objective, solution)
     bound = final.bound
-    if final.best.optimal or (bound is not None and same(bound, objective)):
+    if final.best.optimal or (bound is not None and same(bound, objective, problem.rounding)):
         bound = objective
     elif bound is not None and better(objective, bound, problem.maximizing):
         bound = None  # rounding has spoilt it
@@ -124,6 +136,6 @@ def _network_report(model: Model[Any, Any], runners: Sequence[Runner], maximizin
         replicas=sum(runner.replicas for runner in runners),
         steps=int(max(annealer.work for annealer in annealers) / model.step_seconds + 1e-6),
         device=device,
-        seconds=max(annealer.seconds for annealer in annealers),
+        seconds=max(runner.network_seconds for runner in runners),
         energy=trace,
     )

@@ -4,16 +4,18 @@ from dataclasses import replace
 from typing import Any
 
 from hopsolve.sides.hopfield import Outcome
-from hopsolve_api.objectives import better, same
+from hopsolve_api.objectives import ROUNDING, better, same, strictly_better
 from hopsolve_api.results import Baseline, Best, Comparison, Side, Status, Winner
 
 
-def without_false_claims(theirs: Baseline[Any], ours: Outcome, maximizing: bool) -> Baseline[Any]:
+def without_false_claims(
+    theirs: Baseline[Any], ours: Outcome, maximizing: bool, rounding: float = ROUNDING
+) -> Baseline[Any]:
     """Drop a proof of the baseline's that a checked solution contradicts."""
     checked = [objective for objective in (ours.objective, theirs.objective) if objective is not None]
     if theirs.status == "infeasible" and checked:
         claim = "that no solution exists"
-    elif theirs.bound is not None and any(better(value, theirs.bound, maximizing) for value in checked):
+    elif theirs.bound is not None and any(better(value, theirs.bound, maximizing, rounding) for value in checked):
         claim = f"of a bound of {theirs.bound}"
     else:
         return theirs
@@ -22,22 +24,24 @@ def without_false_claims(theirs: Baseline[Any], ours: Outcome, maximizing: bool)
     return replace(theirs, status=status, bound=None, message=message)
 
 
-def _leader(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Winner:
+def _leader(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool, rounding: float) -> Winner:
     if theirs is None or theirs.objective is None:
         return "tie" if ours.objective is None else "hopfield"
-    if ours.objective is None or better(theirs.objective, ours.objective, maximizing):
+    if ours.objective is None:
         return "ortools"
-    return "tie" if same(ours.objective, theirs.objective) else "hopfield"
+    if same(ours.objective, theirs.objective, rounding):
+        return "tie"
+    return "hopfield" if strictly_better(ours.objective, theirs.objective, maximizing) else "ortools"
 
 
-def compare(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Comparison:
+def compare(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool, rounding: float = ROUNDING) -> Comparison:
     if theirs is None:
         return Comparison(None, None, "the baseline was off")
     if "cancelled" in (ours.stopped_by, theirs.stopped_by):
         return Comparison(None, None, "the solve was cancelled")
     if theirs.stopped_by is None:
         return Comparison(None, None, f"no baseline: {theirs.message}")
-    winner = _leader(ours, theirs, maximizing)
+    winner = _leader(ours, theirs, maximizing, rounding)
     if ours.objective is None and theirs.objective is None:
         return Comparison(None, None, "neither side has a solution")
     if ours.objective is None or theirs.objective is None:
@@ -48,12 +52,13 @@ def compare(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Co
     return Comparison(winner, lead / max(abs(ours.objective), abs(theirs.objective)), None)
 
 
-def best(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool) -> Best[Any]:
-    source: Side = "ortools" if _leader(ours, theirs, maximizing) == "ortools" else "hopfield"
+def best(ours: Outcome, theirs: Baseline[Any] | None, maximizing: bool, rounding: float = ROUNDING) -> Best[Any]:
+    """The better answer, even where the comparison calls it a tie."""
+    source: Side = "ortools" if _leader(ours, theirs, maximizing, rounding=0) == "ortools" else "hopfield"
     leader: Any = theirs if source == "ortools" else ours
     if leader.objective is None:
         proven = "infeasible" in (ours.status, theirs and theirs.status)
         return Best(None, "infeasible" if proven else "unknown", None, None)
     bounds = [ours.bound, None if theirs is None else theirs.bound]
-    proven = any(bound is not None and same(bound, leader.objective) for bound in bounds)
+    proven = any(bound is not None and same(bound, leader.objective, rounding) for bound in bounds)
     return Best(source, "optimal" if proven else "feasible", leader.objective, leader.solution)

@@ -9,11 +9,13 @@ from typing import Any
 
 from hopsolve.kinds.common.search import Candidate, Model
 from hopsolve_api.errors import InputError
-from hopsolve_api.objectives import better, tidy
+from hopsolve_api.objectives import ROUNDING, better, tidy
 from hopsolve_api.problems.base import Problem
 from hopsolve_api.results import Improvement
 
 Listener = Callable[[Improvement[Any]], None]
+
+_DRIFT = 1e-9  # relative: how far a search's own sums may be from the checked objective
 
 
 @dataclass
@@ -23,6 +25,7 @@ class Standing:
     maximizing: bool
     best: Candidate | None = None
     bound: float | None = None
+    rounding: float = ROUNDING  # the problem's
 
     def offer(self, candidate: Candidate) -> bool:
         """Keep the candidate if it is better or brings a proof. Return whether it was better."""
@@ -37,19 +40,28 @@ class Standing:
         if bound is not None and (self.bound is None or better(self.bound, tidy(bound), self.maximizing)):
             self.bound = tidy(bound)
 
-    def meets(self, goal: float | None) -> bool:
-        return goal is not None and self.best is not None and not better(goal, self.best.objective, self.maximizing)
+    def _meets(self, goal: float | None, tolerance: float) -> bool:
+        if goal is None or self.best is None:
+            return False
+        return not better(goal, self.best.objective, self.maximizing, tolerance)
 
     @property
     def proven(self) -> bool:
-        return self.best is not None and (self.best.optimal or self.meets(self.bound))
+        return self.best is not None and (self.best.optimal or self._meets(self.bound, self.rounding))
+
+    def is_finished(self, target: float | None) -> bool:
+        return self.proven or self._meets(target, self.rounding)
+
+    def is_worth_checking(self, target: float | None) -> bool:
+        """Whether the best may turn out to meet the bound or the target, once it is scored exactly."""
+        return self.proven or self._meets(self.bound, _DRIFT) or self._meets(target, _DRIFT)
 
 
 class Record:
     """The standing of all threads, with its history, and the checked form of its best."""
 
     def __init__(self, problem: Problem[Any], model: Model[Any, Any], began: float, listener: Listener | None):
-        self.standing = Standing(problem.maximizing)
+        self.standing = Standing(problem.maximizing, rounding=problem.rounding)
         self.history: list[Improvement[Any]] = []
         self.lock = threading.RLock()
         self._problem, self._model, self._began, self._listener = problem, model, began, listener

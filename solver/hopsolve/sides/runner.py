@@ -29,6 +29,7 @@ class Race:
     record: Record
     cancel: threading.Event
     card: Card | None
+    proven: Candidate | None  # the model's, if the polish is on
     finish_line: float = math.inf  # a thread halts once it has spent more work than this
 
 
@@ -50,6 +51,7 @@ class Runner:
         self.finished_at = math.inf
         self.decoded = Standing(shared.maximizing)
         self.trace: list[float] = []
+        self.network_seconds = 0.0  # of the anneals that count for `decoded`, with their decoding
         self._batch = self.replicas = 1  # of one anneal, and of all that make one start
         self.out_of_work = False  # rather than out of time
 
@@ -89,6 +91,8 @@ class Runner:
                     search.adopt(own := known)
                 if self._offer(start := next(starts)):
                     return
+                if self.race.proven is not None and self._offer(self.race.proven):
+                    return
                 for candidate in search.polish(start, budget) if options.polish else ():
                     if self._offer(candidate):
                         return
@@ -126,11 +130,14 @@ class Runner:
         best, done = None, 0
         while (batches_left := math.ceil((wanted - done) / self._batch)) > 0:
             budget = self.budget if batches_left == 1 else self.budget.part(self.budget.left / batches_left)
+            began = perf_counter()
             candidate = search.relax(budget)
             self._batch = annealer.largest[1] if annealer.largest else self._batch
             self.replicas = max(self.replicas, done := done + self._batch)
-            if not candidate.guided and self.decoded.offer(candidate._replace(objective=tidy(candidate.objective))):
-                self.trace = annealer.trace
+            if not candidate.guided:
+                self.network_seconds += perf_counter() - began
+                if self.decoded.offer(candidate._replace(objective=tidy(candidate.objective))):
+                    self.trace = annealer.trace
             if best is None or self._better(candidate, best):
                 best = candidate
             if self.budget.over:
@@ -149,11 +156,11 @@ class Runner:
             race.record.offer(candidate)
             standing.offer(candidate)
             standing.tighten(bound)
-            if standing.best is None or not (standing.proven or standing.meets(race.options.target)):
+            if standing.best is None or not standing.is_worth_checking(race.options.target):
                 return False
             # The search's own sums may have drifted, so a goal counts only on the checked objective.
             standing.best = standing.best._replace(objective=race.record.checked(standing.best)[0])
-            if not (standing.proven or standing.meets(race.options.target)):
+            if not standing.is_finished(race.options.target):
                 return False
             self.finished_at = self.budget.spent
             race.finish_line = min(race.finish_line, self.finished_at if self.budget.repeatable else -1)

@@ -81,12 +81,13 @@ class Interim:
             return last
         maximizing, before = self._problem.maximizing, self.earlier_seconds
         ours, theirs = self._improved(last, "hopfield"), last.baseline and self._improved(last.baseline, "ortools")
-        theirs = theirs and judge.without_false_claims(theirs, ours, maximizing)
+        theirs = theirs and judge.without_false_claims(theirs, ours, maximizing, self._problem.rounding)
         self._history, self.best = list(self._earlier), {entry.source: entry for entry in self._earlier}
         for entry in last.history:
             self.add(entry)
+        best = judge.best(ours, theirs, maximizing, self._problem.rounding)
         joined: Result[Any] = replace(
-            ours, seconds=before + last.seconds, baseline=theirs, best=judge.best(ours, theirs, maximizing),
+            ours, seconds=before + last.seconds, baseline=theirs, best=best,
             comparison=Comparison(None, None, "the solve was resumed after an interruption"), history=self._history,
             run=replace(last.run, time_limit=last.run.time_limit and self._plan.time_limit),
         )  # fmt: skip

@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 
 from hopsolve_api.errors import InputError
+from hopsolve_api.objectives import ROUNDING
 from hopsolve_api.problems.fields import Labels, is_list
 
 
@@ -90,6 +91,11 @@ class Problem(ABC, Generic[S]):
     @property
     def maximizing(self) -> bool:
         return False
+
+    @property
+    def rounding(self) -> float:
+        """The share by which rounding alone can set two equal fractional objectives apart."""
+        return ROUNDING
 
     @abstractmethod
     def describe(self) -> str:

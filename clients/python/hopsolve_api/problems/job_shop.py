@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopsolve_api.errors import InputError
-from hopsolve_api.objectives import EXACT_LIMIT, is_whole, tidy
+from hopsolve_api.objectives import EPSILON, EXACT_LIMIT, ROUNDING, is_whole, tidy
 from hopsolve_api.problems import fields
 from hopsolve_api.problems.base import Problem, Solution, counted, in_order, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
@@ -108,6 +108,12 @@ class JobShop(Problem[Schedule]):
     def machine_count(self) -> int:
         """How many machines are numbered, idle ones included."""
         return len(self.machine_labels or range(int(self.operations.machines.max()) + 1))
+
+    @cached_property
+    def rounding(self) -> float:
+        """Each operation on the longest path rounds once. Such a path crosses about every job and every step."""
+        path = len(self.jobs) + max(map(len, self.jobs))
+        return ROUNDING + path * EPSILON / 2
 
     def schedule(self, starts: Table, choices: NDArray[np.integer]) -> Schedule:
         """Build a schedule from each operation's start and its choice, numbered as in `operations`."""

@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
 
     objective: float  # `inf` for a state that breaks a rule
     state: Any
-    guided: bool = False  # decoded from an anneal that earlier solutions steered
+    guided: bool = False  # the network had help, from polished solutions or exact reductions
     optimal: bool = False  # proven so
     siblings: Sequence[Any] = ()  # other states of the same anneal, the best first, for the polish
 
@@ -76,6 +76,7 @@ class Model(ABC, Generic[P, S]):
 
     step_seconds: float  # the nominal cost of one network step on the CPU, which is the unit of `steps`
     bound: float | None = None
+    proven: Candidate | None = None  # an optimum that an exact method found. With the polish off it is only a bound
 
     @abstractmethod
     def __init__(self, problem: P, options: Options) -> None: ...

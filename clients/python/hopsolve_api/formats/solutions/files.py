@@ -20,6 +20,7 @@ from hopsolve_api.problems.fields import MAX_COUNT
 from hopsolve_api.problems.quadratic_assignment import Placement
 
 _ONLY_NUMBERS = re.compile(r"[-+.,e\d\s]+")
+_PRINTED_ROUNDING = 1e-9  # relative: a file's stated objective has only so many digits
 
 
 def read(source: Source, problem: Problem[Any] | None) -> Any:
@@ -73,6 +74,10 @@ def _binary(numbers: Numbers, problem: MaxCut | Qubo) -> list[float]:
     return list(map(tidy, np.maximum(values, 0) if is_spins else values))
 
 
+def _agrees(objective: float, claimed: float) -> bool:
+    return same(objective, claimed, _PRINTED_ROUNDING)
+
+
 def _qaplib(numbers: Numbers, problem: QuadraticAssignment | None) -> Placement:
     """The size, the objective and a permutation. Some of QAPLIB's files list the facility of each location."""
     if problem is not None and len(numbers.values) == len(problem.flow):
@@ -82,9 +87,9 @@ def _qaplib(numbers: Numbers, problem: QuadraticAssignment | None) -> Placement:
     locations, claimed = _permutation(numbers, 2, "a location"), tidy(numbers.values[1])
     if problem is not None:
         with suppress(InputError):  # the caller's check names the broken rule
-            if not same(problem.check(locations), claimed):
+            if not _agrees(problem.check(locations), claimed):
                 inverse = np.argsort(locations).tolist()
-                if size == len(problem.distance) and same(problem.check(inverse), claimed):
+                if size == len(problem.distance) and _agrees(problem.check(inverse), claimed):
                     log_note("The solution lists the facility of each location: only that gives its stated objective.")
                     return Placement(inverse)
                 log_note(f"The solution does not have the objective that it states, {claimed}.")
