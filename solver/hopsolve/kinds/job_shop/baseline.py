@@ -58,4 +58,5 @@ def solve(problem: JobShop, run: Run) -> Claim:
         return translation.schedule(Timetable(values[:count], np.flatnonzero((takers < 0) | (values[takers] == 1))))
 
     settings = _settings(shop, run.request.threads)
-    return cp_sat.search(model, run, cp_sat.Objective(translation.scale, translation.exact), extract, settings)
+    objective = cp_sat.Objective(translation.scale, translation.exact, offset=translation.origin)
+    return cp_sat.search(model, run, objective, extract, settings)

@@ -24,7 +24,9 @@ class Binned(NamedTuple):
 def bin_width(shop: Shop, window: float, neurons: float) -> float:
     """A sixth of the mean duration, or more if windows of this length would need too many neurons."""
     finest = float(shortest_durations(shop).sum()) / max(1, len(shop.job_before)) / BINS_PER_DURATION
-    return max(1.0, finest, window * len(shop.machines) / min(neurons, MOST_NEURONS))
+    choices = max(1, len(shop.machines))
+    neurons = max(min(neurons, MOST_NEURONS), choices)  # each choice has one, even with no time left
+    return max(1.0, finest, window * choices / neurons)
 
 
 def binned(shop: Shop, width: float) -> Binned:

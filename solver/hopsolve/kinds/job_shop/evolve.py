@@ -14,6 +14,10 @@ from hopsolve.network.budget import Budget
 from hopsolve.network.chains import step_seconds
 from hopsolve.network.lanes import LANES
 
+# The replicas' horizons, as shares of the best makespan so far. A decoded schedule has more slack.
+_HORIZONS_OF_DECODED = (0.95, 0.99)
+_HORIZONS_OF_POLISHED = (0.975, 1.005)
+
 
 def _ranks(shop: Shop, timetable: Timetable) -> Any:
     """Each operation's machine, and its place in that machine's sequence."""
@@ -50,35 +54,46 @@ class ShopSearch(MemeticSearch):
         pace = Pace(size, moves, crowding=0.08, generations=100, spacing=0.3, breeding_share=0.02)
         super().__init__(shared.population, thread, pace)
         self.shortest_round = 40 * decode.seconds(self._shop)
-        self._decoded: Timetable | None = None  # the network's best
+        self._decoded: Timetable | None = None  # the best that the network reached alone
 
     def relax(self, budget: Budget) -> Candidate:
         if not len(self._shop.job_before):
             return self.construct(budget)._replace(guided=True)
         self.begin_round(budget)
-        options, plan = self.thread.options, self._plan(budget)
+        plan = self._plan(budget)
         first, *others = anneal(self._shop, plan, self.thread, budget)
-        if self._decoded is None or makespan(self._shop, first) < makespan(self._shop, self._decoded):
+        guided = self.thread.options.polish and plan.guide is not None
+        is_record = self._decoded is None or makespan(self._shop, first) < makespan(self._shop, self._decoded)
+        if is_record and not guided:
             self._decoded = first
-        guided = options.polish and plan.guide is not None
         return self.scored(first)._replace(guided=guided, siblings=others[: self._seeds_wanted(later=1)])
 
     def _plan(self, budget: Budget) -> Plan:
-        """A rough anneal finds the horizon, a long one seeds the population, and later ones mostly refine."""
-        shop, floor, members = self._shop, self._shared.floor, self.population.members
+        """A rough anneal finds the horizon, a long one seeds the population, and later ones mostly refine.
+
+        An anneal without a guide counts as the network's own, so it learns nothing from polished schedules.
+        """
+        shop = self._shop
+        members = self.population.members
         if self._decoded is None:
+            floor = self._shared.floor
             ceiling = makespan(shop, decode.greedy(shop, self.rng))
             seconds = min(0.03 * self.total, 40 * self._shared.step_seconds)
             return Plan(floor, max(floor, 0.5 * floor + 0.4 * ceiling), seconds, None)
+        own_horizons = self._horizons(makespan(shop, self._decoded), _HORIZONS_OF_DECODED)
         if not self.thread.options.polish:
-            known = makespan(shop, self._decoded)
             guide = self._decoded if budget.left < 0.5 * self.total and self.round % 8 else None
             seconds = min(budget.left, (0.25 if guide is None else 0.04) * self.total)
-            return Plan(max(floor, 0.95 * known), max(floor, 0.99 * known), seconds, guide)
-        known = int(members[0].cost) if members else makespan(shop, self._decoded)
-        guide = self.population.parents(self.rng)[0].state if self.round > 2 and members else None
-        seconds = min(budget.left / 2, (0.2 if guide is None else 0.01) * self.total)
-        return Plan(max(floor, 0.975 * known), max(floor, 1.005 * known), seconds, guide)
+            return Plan(*own_horizons, seconds, guide)
+        if self.round <= 2 or not members:
+            return Plan(*own_horizons, min(budget.left / 2, 0.2 * self.total), None)
+        guide = self.population.parents(self.rng)[0].state
+        horizons = self._horizons(members[0].cost, _HORIZONS_OF_POLISHED)
+        return Plan(*horizons, min(budget.left / 2, 0.01 * self.total), guide)
+
+    def _horizons(self, known: float, shares: tuple[float, float]) -> tuple[float, float]:
+        shortest, longest = (max(self._shared.floor, share * known) for share in shares)
+        return shortest, longest
 
     def construct(self, budget: Budget) -> Candidate:
         self.begin_round(budget)

@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from hopsolve.kinds.common import enumeration
 from hopsolve.kinds.common.search import Candidate, Model, Search, Thread
-from hopsolve.kinds.job_shop import decode, encode
+from hopsolve.kinds.job_shop import decode, encode, exact
 from hopsolve.kinds.job_shop.bound import lower_bound
 from hopsolve.kinds.job_shop.evolve import Shared, ShopSearch
 from hopsolve.kinds.job_shop.shop import Timetable, Translation, makespan
 from hopsolve.network.chain_energy import ChainEnergy
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.options import Options
+
+_FINEST = 2.0**61  # the most that times may add up to in 64-bit integers, with room to spare
 
 
 class JobShopModel(Model[JobShop, Schedule]):
@@ -18,9 +21,15 @@ class JobShopModel(Model[JobShop, Schedule]):
         floor = lower_bound(translation.shop)
         self._shared = Shared(translation, floor)
         self.step_seconds = self._shared.step_seconds
-        # Rounding moves each operation on a path by up to one unit.
+        # Proofs count in the finest units, as rounding moves each time on a path by up to one of them.
+        if not translation.exact:
+            translation = Translation(problem, _FINEST)
+            floor = lower_bound(translation.shop)
         slack = 0 if translation.exact else len(translation.shop.job_before) + 1
         self.bound = translation.objective(max(floor - slack, 0))
+        best = exact.best_timetable(translation.shop, floor, enumeration.allowance(options))
+        if best is not None:
+            self.proven = Candidate(translation.objective(makespan(translation.shop, best)), best, optimal=True)
 
     @classmethod
     def energy(cls, problem: JobShop) -> ChainEnergy:

@@ -7,6 +7,7 @@ import numpy as np
 from hopsolve.kinds.common.integers import as_integers
 from hopsolve.network.jit import F64, I64, U32, kernel
 from hopsolve_api import JobShop, Schedule
+from hopsolve_api.problems.job_shop import Operations
 
 
 class Shop(NamedTuple):
@@ -61,11 +62,27 @@ def _earliest_starts(order: I64, jobs: I64, machines: I64, durations: F64, relea
     return starts
 
 
+def _origin(given: Operations) -> float:
+    """A time before which nothing need start, so that large release times leave the search's numbers.
+
+    Jobs that can all be done, one after another, before the next is released do not decide the makespan.
+    They need only enough room before that release.
+    """
+    order = np.argsort(given.releases, kind="stable")
+    releases = given.releases[order]
+    shortest = np.minimum.reduceat(given.durations, given.choice_starts[:-1])
+    work = np.add.reduceat(shortest, given.job_starts[:-1])[order]
+    earlier_work = np.cumsum(work) - work
+    # Doing the jobs in this order, the shop stands idle before each job that raises this value.
+    idle_time = releases - earlier_work
+    return float(np.floor(idle_time.max()))  # a whole number leaves decimal times decimal
+
+
 class Translation:
     """Between a problem and its `Shop`. An operation that can take no time does so, and is left out."""
 
     def __init__(self, problem: JobShop, longest: float = 2.0**50) -> None:
-        """Times are scaled so that they add up to at most `longest`."""
+        """Times count from `origin`, and are scaled so that they add up to at most `longest`."""
         self._problem = problem
         self._given = given = problem.operations
         choice_counts = np.diff(given.choice_starts)
@@ -76,7 +93,9 @@ class Translation:
         self._quickest = np.lexsort((given.durations, owners))[given.choice_starts[:-1]]
         jobs, lengths = np.unique(self._jobs[self._kept], return_counts=True)
         names, machines = np.unique(given.machines[self._kept_choices], return_inverse=True)
-        times = np.append(given.durations[self._kept_choices], given.releases[jobs])
+        self.origin = _origin(given)
+        releases = np.maximum(given.releases[jobs] - self.origin, 0)
+        times = np.append(given.durations[self._kept_choices], releases)
         integers, self.scale, self.exact = as_integers(times, longest / max(1, len(times)))
         self.last_release = float(given.releases.max())
         count, job_starts = int(self._kept.sum()), np.append(0, np.cumsum(lengths))
@@ -94,7 +113,7 @@ class Translation:
         )
 
     def objective(self, span: int) -> float:
-        return max(span / self.scale, self.last_release)
+        return max(self.origin + span / self.scale, self.last_release)
 
     def schedule(self, timetable: Timetable) -> Schedule:
         """Keep the timetable's order, and take the times from the problem's own numbers."""
