@@ -4,10 +4,12 @@ import math
 
 import numpy as np
 
+from hopsolve.kinds.common.rounding import safe_lower_bound
 from hopsolve.kinds.linear_assignment import polish, relax, table
 from hopsolve.kinds.quadratic_assignment.encode import Square
 from hopsolve.network import blas
 from hopsolve.network.jit import I32, F64x2
+from hopsolve_api.objectives import EPSILON
 
 
 def _solved(costs: F64x2) -> polish.Augmenter:
@@ -31,10 +33,14 @@ def least_costs(square: Square) -> F64x2:
 def gilmore_lawler(square: Square) -> float:
     least = least_costs(square)
     cheapest = _solved(least)
-    terms = np.append(cheapest.matching.paid, square.offset)
-    magnitude = np.abs(square.flow).sum() * np.abs(square.distance).max() + np.abs(terms).sum()
-    bound = float(terms.sum() - 1e-14 * square.size * magnitude - cheapest.rounding())
-    return math.ceil(bound) if square.whole else bound
+    paid = cheapest.matching.paid
+    quadratic = np.abs(square.flow).sum() * np.abs(square.distance).max()
+    error = EPSILON * (square.size * quadratic + 2 * np.abs(paid).sum()) + square.linear_error + cheapest.rounding()
+    if square.whole:
+        error += square.offset_error + 2 * EPSILON * abs(square.offset)
+        return math.ceil(math.fsum([*paid, square.offset, -error]))
+    bound = safe_lower_bound(math.fsum(paid), float(error)) + square.offset
+    return safe_lower_bound(bound, square.offset_error)
 
 
 def seconds(size: int) -> float:

@@ -1,6 +1,8 @@
 """The quadratic assignment's model."""
 
+from hopsolve.kinds.common import enumeration
 from hopsolve.kinds.common.search import Candidate, Model, Search, Thread
+from hopsolve.kinds.quadratic_assignment import exact
 from hopsolve.kinds.quadratic_assignment.encode import Square
 from hopsolve.kinds.quadratic_assignment.evolve import PlacementSearch, Shared
 from hopsolve.network.jit import I32
@@ -12,8 +14,12 @@ from hopsolve_api.options import Options
 class PlacementModel(Model[QuadraticAssignment, Placement]):
     def __init__(self, problem: QuadraticAssignment, options: Options) -> None:
         self._square = Square(problem)
+        self._square.take_out_constants()
         self._shared = Shared(self._square, options.network)
         self.step_seconds = self._shared.step_seconds
+        if exact.seconds(problem) < enumeration.allowance(options):
+            state = exact.best_state(problem, self._square)
+            self.proven = Candidate(self._square.cost(state), state, optimal=True)
 
     @classmethod
     def energy(cls, problem: QuadraticAssignment) -> KroneckerEnergy:

@@ -1,0 +1,109 @@
+"""The optimum of a small quadratic assignment, by trying every placement of its free facilities."""
+
+import math
+
+import numpy as np
+
+from hopsolve.kinds.common.enumeration import least_sum
+from hopsolve.kinds.quadratic_assignment.encode import Square
+from hopsolve.network.jit import F64, I32, F64x2, kernel
+from hopsolve_api import QuadraticAssignment
+
+_MOST_FACILITIES = 12
+_PLACEMENT_SECONDS = 8e-8  # nominal, with two rounds of digits
+_TERM_SECONDS = 3e-8
+
+
+def seconds(problem: QuadraticAssignment) -> float:
+    held = len(problem.fixed)
+    free = len(problem.flow) - held
+    vacant = len(problem.distance) - held
+    if free > _MOST_FACILITIES:
+        return math.inf
+    terms = free * (free - 1) * vacant**2 + 2 * free * vacant * (held + 1)
+    return _PLACEMENT_SECONDS * math.perm(vacant, free) + _TERM_SECONDS * terms
+
+
+@kernel
+def _all_costs(alone: F64x2, together: F64x2, placements: int) -> F64:
+    """The cost of every placement, in lexicographic order.
+
+    `alone[i, l]` is that of facility `i` at location `l`. For the `p`th pair of facilities `j < i`, in the
+    order of `np.tril_indices`, `together[p·locations + m, l]` is that of `j` at `m` and `i` at `l`.
+    """
+    facilities, locations = alone.shape
+    costs = np.empty(placements)
+    chosen = np.full(facilities, -1)
+    taken = np.zeros(locations, np.bool_)
+    cost_before = np.zeros(facilities)  # of the facilities with lower numbers
+    facility = 0
+    done = 0
+    while facility >= 0:
+        location = chosen[facility]
+        if location >= 0:
+            taken[location] = False
+        location += 1
+        while location < locations and taken[location]:
+            location += 1
+        if location == locations:
+            chosen[facility] = -1
+            facility -= 1
+            continue
+        chosen[facility] = location
+        taken[location] = True
+        cost = cost_before[facility] + alone[facility, location]
+        first_pair = facility * (facility - 1) // 2
+        for earlier in range(facility):
+            cost += together[(first_pair + earlier) * locations + chosen[earlier], location]
+        if facility == facilities - 1:
+            costs[done] = cost
+            done += 1
+        else:
+            facility += 1
+            cost_before[facility] = cost
+    return costs
+
+
+def _numbered_state(number: int, facilities: int, locations: int) -> I32:
+    """The placement with this number in lexicographic order, and then the locations that it leaves empty."""
+    unused = list(range(locations))
+    used = []
+    for facility in range(facilities):
+        completions = math.perm(locations - facility - 1, facilities - facility - 1)
+        rank, number = divmod(number, completions)
+        used.append(unused.pop(rank))
+    return np.array(used + unused, np.int32)
+
+
+def best_state(problem: QuadraticAssignment, square: Square) -> I32:
+    """It adds up the very products that the problem's check does."""
+    free = square.facilities
+    vacant = square.locations
+    if not len(free):
+        return np.arange(square.size, dtype=np.int32)
+    flow = problem.flow
+    distance = problem.distance
+    held, taken = problem.fixed.T
+    forbidden = square.forbidden[: len(free)]
+    linear = np.zeros(forbidden.shape) if problem.linear is None else problem.linear[np.ix_(free, vacant)]
+    # Each of these has the terms that one entry of `alone` or `together` adds up along its last axis.
+    alone_terms = np.dstack([
+        np.where(forbidden, 0, linear),
+        np.outer(flow[free, free], distance[vacant, vacant]),
+        flow[np.ix_(free, held)][:, None] * distance[np.ix_(vacant, taken)],
+        flow.T[np.ix_(free, held)][:, None] * distance.T[np.ix_(vacant, taken)],
+    ])  # fmt: skip
+    later, earlier = (free[ends] for ends in np.tril_indices(len(free), -1))
+    between = distance[np.ix_(vacant, vacant)]
+    forwards = np.multiply.outer(flow[earlier, later], between)
+    backwards = np.multiply.outer(flow[later, earlier], between.T)
+    together_terms = np.stack([forwards, backwards], axis=-1)
+
+    def all_sums(terms: F64) -> F64:
+        alone = terms[: alone_terms.size].reshape(alone_terms.shape).sum(axis=-1)
+        alone[forbidden] = np.inf
+        together = terms[alone_terms.size :].reshape(together_terms.shape).sum(axis=-1)
+        return _all_costs(alone, together.reshape(-1, len(vacant)), math.perm(len(vacant), len(free)))
+
+    number = least_sum(np.append(alone_terms, together_terms), all_sums)
+    return _numbered_state(number, len(free), len(vacant))
