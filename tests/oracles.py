@@ -106,12 +106,12 @@ def _all_bits(count):
 
 def _cuts(problem):
     sides, (i, j) = _all_bits(problem.node_count), problem.edges[:, :2].T.astype(int)
-    return (sides[:, i] != sides[:, j]) @ problem.edges[:, 2]
+    return [math.fsum(problem.edges[cut, 2]) for cut in sides[:, i] != sides[:, j]]
 
 
 def _qubo_values(problem):
     bits, (i, j) = _all_bits(problem.size), problem.terms[:, :2].T.astype(int)
-    return (bits[:, i] * bits[:, j]) @ problem.terms[:, 2] + problem.offset
+    return [math.fsum([problem.offset, *problem.terms[on == 1, 2]]) for on in bits[:, i] * bits[:, j]]
 
 
 def _tour_lengths(problem):
@@ -122,7 +122,7 @@ def _tour_lengths(problem):
         usable = set(legs) | ({(b, a) for a, b in legs} if problem.symmetric else set())
         ends_fit = problem.start in (None, tour[0]) and problem.end in (None, tour[-1])
         if ends_fit and all(tuple(edge) in usable for edge in problem.fixed_edges.tolist()):
-            yield sum(costs[a][b] for a, b in legs)
+            yield math.fsum(costs[a][b] for a, b in legs)
 
 
 def _makespans(problem):
@@ -149,15 +149,15 @@ def _matching_costs(problem):
     costs = costs.T if len(costs) > costs.shape[1] else costs
     chosen = [costs[range(len(costs)), pick] for pick in permutations(range(costs.shape[1]), len(costs))]
     needed = max(np.isfinite(values).sum() for values in chosen) if problem.partial else len(costs)
-    return [values[np.isfinite(values)].sum() for values in chosen if np.isfinite(values).sum() == needed]
+    return [math.fsum(values[np.isfinite(values)]) for values in chosen if np.isfinite(values).sum() == needed]
 
 
 def _placement_costs(problem):
     count = len(problem.flow)
     for at in permutations(range(len(problem.distance)), count):
         if all(at[facility] == location for facility, location in problem.fixed):
-            linear = 0 if problem.linear is None else problem.linear[range(count), at].sum()
-            yield (problem.flow * problem.distance[np.ix_(at, at)]).sum() + linear
+            linear = [] if problem.linear is None else problem.linear[range(count), at]
+            yield math.fsum(np.append(problem.flow * problem.distance[np.ix_(at, at)], linear).tolist())
 
 
 _VALUES = {
@@ -171,7 +171,7 @@ _VALUES = {
 
 
 def optimum(problem):
-    """None if there is no solution."""
+    """None if there is no solution. Sums of costs are exact, and rounded once."""
     values = [value for value in _VALUES[problem.kind](problem) if math.isfinite(value)]
     return (max if problem.maximizing else min)(values, default=None)
 

@@ -51,6 +51,7 @@ def test_known_cases(case):
         assert result.baseline.stopped_by is not None, result.baseline.message
 
 
+@pytest.mark.usefixtures("without_enumeration")
 @pytest.mark.parametrize("network", [True, False], ids=["network", "control"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_solves_reach_the_optimum(kind, network):

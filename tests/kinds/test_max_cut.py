@@ -4,7 +4,7 @@ import pytest
 
 import hopsolve
 from hopsolve import MaxCut
-from hopsolve.kinds.max_cut import bound, reduce
+from hopsolve.kinds.max_cut import bound, exact, reduce
 from hopsolve.kinds.max_cut.polish import cut_value, merge
 from hopsolve.kinds.max_cut.search import MaxCutModel
 from hopsolve.network import dense_spins
@@ -25,12 +25,16 @@ def random_states(rng, count, graph):
     return rng.choice(np.int8([-1, 1]), (count, len(graph.starts) - 1))
 
 
+def best_cut(graph):
+    return cut_value(graph, exact.evident_or_enumerated(graph, np.inf))
+
+
 def test_removing_nodes_keeps_the_optimum():
     removed = 0
     for rng, _, graph in graphs(150, 19):
         reduction = reduce.Reduction(graph)
         removed += len(graph.starts) - len(reduction.core.starts)
-        assert bound.enumerated(reduction.core) + reduction.offset == pytest.approx(bound.enumerated(graph), abs=1e-12)
+        assert best_cut(reduction.core) + reduction.offset == pytest.approx(best_cut(graph), abs=1e-12)
         (state,) = random_states(rng, 1, reduction.core)
         expected = cut_value(reduction.core, state) + reduction.offset
         assert cut_value(graph, reduction.expand(state)) == pytest.approx(expected, abs=1e-12)
@@ -71,6 +75,7 @@ def test_an_evident_optimum_is_proven_in_the_first_round(graph, weight):
     assert set(result.solution.by_label()) == set(graph)
 
 
+@pytest.mark.usefixtures("without_enumeration")
 def test_huge_weights_do_not_make_a_false_proof():
     for rng, problem, _ in graphs(40, 12):
         ties = np.column_stack([rng.integers(problem.node_count, size=(3, 2)), np.full(3, -1e18)])

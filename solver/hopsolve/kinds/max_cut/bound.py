@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from hopsolve.kinds.max_cut.polish import cut_value
 from hopsolve.network import blas, lanes
 from hopsolve.network.budget import Budget
 from hopsolve.network.couplings import Couplings, node_count
@@ -10,37 +9,12 @@ from hopsolve.network.jit import F64, F32x2, kernel
 from hopsolve.network.lanes import LANES, load, splat, store
 from hopsolve.network.spins import step_seconds
 
-_MOST_ENUMERATED = 24
 _MOST_FACTORED = 2500  # a factorisation cannot be interrupted
 _SWEEPS = 60
 
 
 def positive_weight(graph: Couplings) -> float:
     return float(np.maximum(graph.weights, 0).sum()) / 2
-
-
-def enumeration_seconds(graph: Couplings) -> float:
-    count = node_count(graph)
-    return 2.0**count * (2e-9 + 1e-9 * len(graph.weights) / count) if count <= _MOST_ENUMERATED else np.inf
-
-
-@kernel
-def enumerated(graph: Couplings) -> float:
-    """Visit every cut in Gray-code order, one flip at a time. The last node stays on its side."""
-    count = len(graph.starts) - 1
-    spins = np.ones(count, np.int8)
-    value = best = 0.0
-    for code in range(1, 1 << (count - 1)):
-        node = 0
-        while not code >> node & 1:
-            node += 1
-        for at in range(graph.starts[node], graph.starts[node + 1]):
-            value += graph.weights[at] * (spins[graph.neighbours[at]] * spins[node])
-        spins[node] = -spins[node]
-        if code % 64 == 0:  # rounding errors must not pile up
-            value = cut_value(graph, spins)
-        best = max(best, value)
-    return best
 
 
 def semidefinite_seconds(graph: Couplings) -> float:

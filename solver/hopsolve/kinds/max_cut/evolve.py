@@ -6,15 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from hopsolve.kinds.common.search import Candidate, Search, Thread
-from hopsolve.kinds.max_cut import bound
+from hopsolve.kinds.max_cut import bound, tabu
 from hopsolve.kinds.max_cut.polish import cut_value, descend, grow_greedily, merge
 from hopsolve.kinds.max_cut.reduce import Reduction, contract
 from hopsolve.kinds.max_cut.relax import BALLISTIC, REGIMES, Regime, Relaxer, layout_for, sweep_seconds
 from hopsolve.network.budget import Budget
 from hopsolve.network.couplings import Couplings, node_count
 from hopsolve.network.dense_spins import DenseLayout, is_dense
+from hopsolve.network.driver import TRACE_LENGTH
 from hopsolve.network.jit import I8
 from hopsolve.network.lanes import LANES
+from hopsolve.network.noise import new_stream
 from hopsolve.network.spin_layout import Layout
 from hopsolve.network.spins import step_seconds
 from hopsolve_api.options import Anneal
@@ -22,6 +24,10 @@ from hopsolve_api.options import Anneal
 POOL_SIZE = 20
 BOUND_SHARE = 0.04  # of the budget
 GOOD_STEPS = 500  # shorter anneals lose more than their recombination gains
+EARLY_STEPS = 24  # of an anneal for a first answer
+UNAIDED_SHARE = 0.04  # of the budget, for the one anneal of a graph before its reduction
+LONGEST_UNAIDED = 4 * GOOD_STEPS
+TABU_MOVES = 100  # per node, in one of the control's walks
 
 
 def _pass_seconds(graph: Couplings) -> float:
@@ -32,10 +38,22 @@ def _pass_seconds(graph: Couplings) -> float:
 class Core:
     """The graph that all threads search, and what its cuts mean for the problem."""
 
-    def __init__(self, graph: Couplings, objective: Callable[[float], float], bound: Callable[[float], float]):
-        self.graph, self.objective, self.bound = graph, objective, bound
-        self.step_seconds = sweep_seconds(graph)
-        self.perfect_cut = grow_greedily(graph, np.arange(node_count(graph)), True)  # empty if there is none
+    def __init__(
+        self,
+        whole_graph: Couplings,
+        reduction: Reduction,
+        optimum: Candidate | None,
+        objective: Callable[[float], float],
+        bound: Callable[[float], float],
+    ) -> None:
+        self.whole_graph = whole_graph
+        self.reduction = reduction
+        self.graph = reduction.core
+        self.is_reduced = node_count(self.graph) < node_count(whole_graph)
+        self.optimum = optimum  # of this graph, if it is known
+        self.objective = objective
+        self.bound = bound
+        self.step_seconds = sweep_seconds(self.graph)
         self._layouts: dict[tuple[Regime, bool], Layout | DenseLayout] = {}
         self._lock = threading.Lock()
 
@@ -60,8 +78,13 @@ class CutSearch(Search):
         self._steps = 0  # of the latest anneal
         self._round, self._regime, self._last_cut = 0, BALLISTIC, 0.0
         self._wants_bound = thread.index == 0
+        self._wants_unaided = thread.index == 0 and core.is_reduced
 
     def relax(self, budget: Budget) -> Candidate:
+        if self._wants_unaided:
+            self._wants_unaided = False
+            if (unaided := self._relax_whole_graph(budget)) is not None:
+                return unaided
         self._round += 1
         trial = self._trial_is_due(budget)
         regime = REGIMES[self._regime is REGIMES[0]] if trial else self._regime
@@ -77,7 +100,21 @@ class CutSearch(Search):
         if trial and cut > self._last_cut:
             self._regime = regime
         self._last_cut = cut
-        return Candidate(self._core.objective(cut), best, siblings=others)
+        return Candidate(self._core.objective(cut), best, guided=self._core.is_reduced, siblings=others)
+
+    def _relax_whole_graph(self, budget: Budget) -> Candidate | None:
+        """Find what the network reaches alone, if that is cheap: on the core, the reduction does part of its work."""
+        core = self._core
+        graph = core.whole_graph
+        affordable = int(UNAIDED_SHARE * budget.left / sweep_seconds(graph))
+        if affordable < 4 * EARLY_STEPS:  # setting it up would cost more than the anneal
+            return None
+        steps = EARLY_STEPS if core.optimum else min(affordable, LONGEST_UNAIDED, 20 + 10 * node_count(graph))
+        relaxer = Relaxer(layout_for(graph, BALLISTIC), BALLISTIC, self._thread)
+        states = relaxer.anneal(steps, budget, TRACE_LENGTH)
+        objective = core.objective(cut_value(graph, states[0]) - core.reduction.offset)
+        best, *others = (core.reduction.restrict(state) for state in states)
+        return Candidate(objective, best, siblings=others)  # the polish scores these states anew, on the core
 
     def _trial_is_due(self, budget: Budget) -> bool:
         """The other regime gets a turn in rounds 3, 6, 12 and so on, against the round before at the same length.
@@ -99,7 +136,7 @@ class CutSearch(Search):
         good = GOOD_STEPS if self.replicas > 1 else 3 * GOOD_STEPS
         steps: float
         if self._steps == 0:  # a long budget can afford an early answer
-            steps = 24 if len(self._core.perfect_cut) or self._total > 20 * good * step else 1.6 * good
+            steps = EARLY_STEPS if self._core.optimum or self._total > 20 * good * step else 1.6 * good
         elif options.polish:  # lattices gain from many short anneals, and random graphs from long ones
             steps = good + (self._total - left) / step / 8 * self._thread.rng.random() ** 2
         else:
@@ -109,24 +146,24 @@ class CutSearch(Search):
         return int(min(steps, 20 + 10 * node_count(self._graph))), share
 
     def construct(self, budget: Budget) -> Candidate:
-        cuts: list[tuple[float, I8]] = []
-        while len(cuts) < LANES and not (cuts and budget.over):
-            spins = grow_greedily(self._graph, self._thread.rng.permutation(node_count(self._graph)), False)
-            if self._pool:  # after the first round, vary the starts
-                spins[self._thread.rng.random(len(spins)) < 0.3] *= -1
-            if self._thread.options.polish:
-                budget.spend(descend(self._graph, spins, 5) * _pass_seconds(self._graph))
-            cuts.append((cut_value(self._graph, spins), spins))
-            budget.spend(3 * _pass_seconds(self._graph))
         self._total = self._total or budget.left
-        best, *others = (spins for _, spins in sorted(cuts, key=lambda cut: -cut[0]))
-        return self._candidate(best)._replace(siblings=others)
+        budget.spend(3 * _pass_seconds(self._graph))
+        return self._candidate(grow_greedily(self._graph, self._thread.rng.permutation(node_count(self._graph)), False))
+
+    def _walked(self, graph: Couplings, start: I8, moves_per_node: float, budget: Budget) -> I8:
+        """The control has a tabu search wherever the network would anneal."""
+        seconds = moves_per_node * node_count(graph) * tabu.move_seconds(graph)
+        budget.spend(2 * _pass_seconds(graph))
+        return tabu.improved(graph, start, new_stream(self._thread.rng), budget.part(min(seconds, 0.8 * budget.left)))
 
     def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
-        if len(self._core.perfect_cut):
-            yield self._candidate(self._core.perfect_cut)
+        if self._core.optimum is not None:
+            yield self._core.optimum
         if self._too_late(budget):
             return
+        if not self._thread.options.network:
+            start = self._remember(self._walked(self._graph, start.state, TABU_MOVES, budget))
+            yield start
         child = self._merged(self._graph, [start.state, *start.siblings], budget)
         yield self._remember(child)
         child = self._recombined(self._graph, [child, start.state, *start.siblings], budget)
@@ -148,9 +185,6 @@ class CutSearch(Search):
             return None
         self._wants_bound = False
         allowed = min(budget.left, max(2e-4, BOUND_SHARE * (self._total or 0)))
-        if (seconds := bound.enumeration_seconds(self._graph)) <= allowed:
-            budget.spend(seconds)
-            return self._core.bound(bound.enumerated(self._graph))
         if bound.semidefinite_seconds(self._graph) <= allowed and len(self._graph.weights):
             found = bound.semidefinite(self._graph, self._thread.rng, budget.part(allowed))
             return None if found is None else self._core.bound(found)
@@ -182,7 +216,7 @@ class CutSearch(Search):
     def _recombined(self, graph: Couplings, states: Sequence[I8], budget: Budget, depth: int = 2) -> I8:
         """Hold what the states agree on, and anneal the rest. The result is no worse than the first state."""
         count, parents = node_count(graph), min(len(states), LANES)
-        if not self._thread.options.network or count < 40 or parents < 3:
+        if count < 40 or parents < 3:
             return states[0]
         while budget.left > 12 * _pass_seconds(graph):
             contracted, clusters = contract(graph, np.array(states[:parents]))
@@ -200,8 +234,11 @@ class CutSearch(Search):
             return states[0]
         if node_count(contracted) < 3:
             return states[0]
-        relaxer = Relaxer(layout_for(core, self._regime), self._regime, self._thread)
-        replicas = list(relaxer.anneal(steps, budget.part(0.6 * budget.left)))
+        if self._thread.options.network:
+            relaxer = Relaxer(layout_for(core, self._regime), self._regime, self._thread)
+            replicas = list(relaxer.anneal(steps, budget.part(0.6 * budget.left)))
+        else:
+            replicas = [self._walked(core, np.ones(size, np.int8), TABU_MOVES, budget)]
         flips, unchanged = self._merged(core, replicas, budget), np.ones(size, np.int8)
         flips = self._merged(core, [flips, unchanged] if cut_value(core, flips) >= 0 else [unchanged, flips], budget)
         if depth > 1:

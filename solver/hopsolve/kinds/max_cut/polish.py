@@ -4,8 +4,7 @@ import numpy as np
 
 from hopsolve.network.couplings import Couplings
 from hopsolve.network.jit import F64, I8, I64, inlined, kernel, loop_kernel, u32, u64
-
-_NOISE_FLOOR = 1e-12  # gains below this share of the weights involved are rounding errors
+from hopsolve_api.objectives import EPSILON
 
 
 @inlined
@@ -15,7 +14,7 @@ def flip_gain(graph: Couplings, spins: I8, node: int) -> float:
     for at in range(u64(graph.starts[node]), u64(graph.starts[node + 1])):
         field += graph.weights[at] * spins[u32(graph.neighbours[at])]
         size += abs(graph.weights[at])
-    return field * spins[node] if abs(field) > _NOISE_FLOOR * size else 0.0
+    return field * spins[node] if abs(field) > EPSILON * size else 0.0  # less is a rounding error
 
 
 @kernel

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hopsolve.kinds.max_cut import exact
 from hopsolve.kinds.max_cut.model import GraphModel, SignedGraph
 from hopsolve.network.couplings import from_edges
 from hopsolve.network.jit import I8
@@ -15,7 +16,7 @@ class MaxCutModel(GraphModel[MaxCut, Cut]):
         edges = problem.listed
         graph = from_edges(problem.node_count, edges.first, edges.second, edges.values)
         positive = edges.total((edges.values > 0) & (edges.first != edges.second))
-        return SignedGraph(graph, 1, 0, positive, edges.magnitude, edges.whole)
+        return SignedGraph(graph, 1, 0, positive, edges.magnitude, edges.whole, len(edges.values))
 
     @classmethod
     def energy(cls, problem: MaxCut) -> SpinEnergy:
@@ -23,6 +24,10 @@ class MaxCutModel(GraphModel[MaxCut, Cut]):
         graph = cls.signed_graph(problem).graph
         couplings = graph._replace(weights=-graph.weights / 2)
         return SpinEnergy.from_couplings(couplings, np.zeros(problem.node_count), -float(graph.weights.sum()) / 4)
+
+    def enumerated(self, problem: MaxCut) -> I8:
+        edges = problem.listed
+        return exact.best_cut(problem.node_count, edges.first, edges.second, edges.values)
 
     def from_spins(self, spins: I8) -> Cut:
         return Cut((spins != spins[0]).astype(np.int8).tolist())

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hopsolve.kinds.max_cut import exact
 from hopsolve.kinds.max_cut.model import GraphModel, SignedGraph
 from hopsolve.network.couplings import from_edges
 from hopsolve.network.jit import F64, I8, I32
@@ -30,9 +31,8 @@ class QuboModel(GraphModel[Qubo, Bits]):
         )
         terms, offset = problem.listed, problem.offset
         whole = terms.whole and float(offset).is_integer()
-        return SignedGraph(
-            graph, -1, offset, terms.total(terms.values < 0, offset), terms.magnitude + abs(offset), whole
-        )
+        evident_bound = terms.total(terms.values < 0, offset)
+        return SignedGraph(graph, -1, offset, evident_bound, terms.magnitude, whole, len(terms.values))
 
     @classmethod
     def energy(cls, problem: Qubo) -> SpinEnergy:
@@ -40,6 +40,10 @@ class QuboModel(GraphModel[Qubo, Bits]):
         first, second, halves, sums = _halved_terms(problem)
         offset = problem.offset + halves.sum() / 2 + halves[first == second].sum() / 2
         return SpinEnergy.from_couplings(from_edges(problem.size, first, second, -halves / 2), -sums / 2, float(offset))
+
+    def enumerated(self, problem: Qubo) -> I8:
+        terms = problem.listed
+        return self.to_spins(Bits(exact.best_bits(problem.size, terms.first, terms.second, terms.values).tolist()))
 
     def from_spins(self, spins: I8) -> Bits:
         return Bits((spins[:-1] != spins[-1]).astype(np.int8).tolist())
