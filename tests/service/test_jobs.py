@@ -127,6 +127,9 @@ def test_jobs_outlive_the_server_and_resume_from_their_best(tmp_path, ending):
         assert first.process.wait() == (0 if ending == signal.SIGTERM else -9)
         with sqlite3.connect(tmp_path / "jobs.sqlite3") as database:  # as if it had run for nearly all its time
             database.execute("UPDATE jobs SET seconds = 599.5 WHERE id = ?", [running])
+            for number, request in database.execute("SELECT number, message FROM requests").fetchall():
+                with_unknown_field = request + b"\x98\x06\x01"  # which an earlier version accepted
+                database.execute("UPDATE requests SET message = ? WHERE number = ?", [with_unknown_field, number])
         with Server(tmp_path, "--workers", 1, address=first.address):
             result = client.result(running, timeout=100)
             assert client.result(queued).comparison.winner == "tie"

@@ -68,8 +68,9 @@ class Intake:
         finally:
             self._held -= size
 
-    def read(self, method: str, request: bytes) -> dict[str, Any]:
-        return wire.Reader(largest=self._limits.problem_size).read(f"{method}Request", request)
+    def read(self, method: str, request: bytes, *, strict: bool = True) -> dict[str, Any]:
+        """With `strict`, a field that this version does not know is refused."""
+        return wire.Reader(largest=self._limits.problem_size).read(f"{method}Request", request, strict=strict)
 
     def solve(self, problem: Problem[Any], options: Options, *, awaited: bool) -> Solve:
         """For a caller that is waiting, sending the problem and its result comes out of the time limit."""

@@ -53,7 +53,7 @@ class JobRun:
         await self._end(state, answer, error=error, seconds=seconds)
 
     def _loaded(self, stored: Stored) -> Solve:
-        request = self._intake.read("SubmitJob", stored.request)
+        request = self._intake.read("SubmitJob", stored.request, strict=False)  # it has been accepted
         solve = self._intake.solve(request["problem"], request["options"], awaited=False)
         solve.interim.restore(wire.Reader().result(stored.result), stored.seconds)
         solve.is_job, solve.crashes, solve.on_start = True, stored.crashes, self.started.set

@@ -79,7 +79,8 @@ class Servicer:
         request = await self._read(call)
         return vars(await aside(call.size, lambda: Verdict.of(**request)))
 
-    async def GetServerInfo(self, _: Call) -> Fields:
+    async def GetServerInfo(self, call: Call) -> Fields:
+        await self._read(call)
         pool = self._pool
         cores, workers = machine.available_cores(), pool.admission.workers
         return vars(ServerInfo(__version__, machine.processor(), cores, pool.gpus, workers, self._limits))

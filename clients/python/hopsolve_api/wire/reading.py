@@ -16,7 +16,7 @@ from hopsolve_api.options import Options
 from hopsolve_api.problems import PROBLEM_TYPES, from_dict
 from hopsolve_api.problems.base import Problem, Solution
 from hopsolve_api.v1 import result_pb2, service_pb2
-from hopsolve_api.wire import enums, framing
+from hopsolve_api.wire import enums, framing, unknown
 
 LARGE_BYTES = 1 << 17
 _OBJECTIVES = ("objective", "baseline_objective", "bound")
@@ -48,8 +48,8 @@ class Reader:
         self._solutions: dict[bytes, Solution] = {}  # a result holds the best one twice
         self._tables: dict[str, memoryview] = {}  # the `data` that was kept out of the message
 
-    def read(self, type_name: str, data: bytes) -> dict[str, Any]:
-        """Return the fields of a request or a response by name."""
+    def read(self, type_name: str, data: bytes, *, strict: bool = False) -> dict[str, Any]:
+        """Return the fields of a request or a response by name. With `strict`, an unknown field is refused."""
         message_type = getattr(service_pb2, type_name)
         if len(data) > LARGE_BYTES and "problem" in message_type.DESCRIPTOR.fields_by_name:
             data = framing.without_tables(memoryview(data), message_type.DESCRIPTOR, self._tables)
@@ -57,6 +57,8 @@ class Reader:
             message = message_type.FromString(data)
         except DecodeError:
             raise InputError(f"the message is no valid {type_name}") from None
+        if strict:
+            unknown.require_known_fields(message, data)
         for name in ("problem", "options", "solution"):  # a request that leaves one out means an empty one
             if hasattr(message, name):
                 getattr(message, name).SetInParent()

@@ -1,0 +1,35 @@
+"""Refuses fields that this version's protos do not have. One of them may be a newer client's constraint."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.version import __version__
+
+
+def require_known_fields(message: Any, data: bytes) -> None:
+    """`message` was parsed from `data`. The library compares the sizes, so Python walks only a bad message."""
+    size = message.ByteSize()
+    message.DiscardUnknownFields()
+    if message.ByteSize() != size:
+        whole = type(message).FromString(data)
+        raise InputError(next(_faults(whole, whole.DESCRIPTOR.name)))
+
+
+def _faults(message: Any, path: str) -> Iterator[str]:
+    for unknown in UnknownFieldSet(message):  # type: ignore[attr-defined]
+        number = unknown.field_number
+        if known := message.DESCRIPTOR.fields_by_number.get(number):
+            yield f"{path} has field number {number} ({known.name}) with the wrong type"
+        else:
+            yield f"{path} has field number {number}, which this server's version, {__version__}, does not know"
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            continue
+        if field.is_repeated:
+            for index, item in enumerate(value):
+                yield from _faults(item, f"{path}.{field.name}[{index}]")
+        else:
+            yield from _faults(value, f"{path}.{field.name}")
