@@ -5,6 +5,7 @@ import signal
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,13 +13,13 @@ from time import monotonic
 from typing import Any, TypeVar
 
 from hopsolve import kinds
-from hopsolve.cli import folder, inputs, records, report, summary
+from hopsolve.cli import folder, inputs, outdated, records, report, summary
 from hopsolve.cli.flags import SolveFlags
 from hopsolve.cli.folder import Folder, Record
 from hopsolve.cli.inputs import Input
 from hopsolve.cli.progress import Progress
 from hopsolve.cli.solvers import Solver
-from hopsolve.cli.statuses import BAD_INPUT, NO_SOLUTION, SOLVED
+from hopsolve.cli.statuses import BAD_INPUT, CUT_SHORT, NO_SOLUTION, SOLVED
 from hopsolve_api import InputError, Result
 from hopsolve_api.options import Options
 
@@ -44,6 +45,7 @@ class Batch:
     _rows: list[summary.Row] = field(default_factory=list)
     _status: int = SOLVED
     _signal: int = 0
+    _all_written: bool = True
 
     def __post_init__(self) -> None:
         self._unread, self._read, self._deferred = deque(self.files), deque[Input](), deque[Input]()
@@ -91,12 +93,23 @@ class Batch:
             while not self._read and self._unread and not self._signal:
                 self._progress.files_begun += 1
                 file = self._unread.popleft()
-                self._read += await self._on_disk(inputs.read, file, self.format, partial(self._fail, ""), self.name)
+                self._read += await self._on_disk(self._read_file, file)
                 self._single = self._single and len(self._read) == 1
             if not self._read and self._deferred:
                 await asyncio.sleep(_CLAIM_SECONDS / len(self._deferred))
                 return self._deferred.popleft()
             return self._read.popleft() if self._read else None
+
+    def _read_file(self, file: Path) -> list[Input]:
+        fail = partial(self._fail, "")
+        problems = inputs.problems_in(file, self.format, fail)
+        if self.out:
+            try:
+                outdated.remember(self.out, file, problems)
+            except InputError as error:
+                self._fail(f"{file}: ", error)
+                self._all_written = False
+        return inputs.chosen(file, problems, self.name, fail)
 
     def _fail(self, place: str, error: Exception) -> None:
         report.error(f"{place}{str(error) or type(error).__name__}")
@@ -110,12 +123,10 @@ class Batch:
         if not out.claim(key := out.key(source.file, problem, options)):
             return self._deferred.append(source)
         try:
-            if stored := out.record(key):
-                result, record = records.result_of(stored, problem), stored
-            else:
-                result, record = await self._solve(source, options, solver)
+            stored = await self._on_disk(records.solved_before, out, key, problem)
+            result, record = stored or await self._solve(source, options, solver)
             try:
-                await self._on_disk(self._keep, out, key, source, result, None if stored else record)
+                await self._on_disk(self._keep, out, key, source, result, record, not stored)
             finally:  # a full disk must not cost the answer
                 self._show(source, result, record, fresh=not stored)
         finally:
@@ -129,14 +140,23 @@ class Batch:
         known = inputs.best_known(self.best_known, str(source.file), problem.name)
         return result, records.record_of(source, result, self.flags.as_text(), known)
 
-    def _keep(self, out: Folder, key: str, source: Input, result: Result[Any], new: Record | None) -> None:
-        saved_as = records.save(out, key, source, result, new) if new else key
-        if not new:
-            out.mark_used(key)
-        if self.plot and saved_as:
-            records.draw(out, saved_as, source.problem, result)
+    def _keep(self, out: Folder, key: str, source: Input, result: Result[Any], record: Record, fresh: bool) -> None:
+        saved_as: str | None = key
+        try:
+            if fresh:
+                saved_as = records.save(out, key, source, result, record)
+            else:
+                records.repair(out, key, source, result, record)
+            if self.plot and saved_as:
+                records.draw(out, saved_as, source.problem, result)
+        except Exception:
+            self._all_written = False
+            raise
+        if saved_as is None:
+            report.note(f"{source}: this result is not saved, as an earlier interrupted run has a better one.")
         if (began := monotonic()) > self._next_summary:
-            summary.rebuild(out, self.best_known)
+            with suppress(InputError):  # the last one reports it
+                summary.rebuild(out, self.best_known)
             self._next_summary = monotonic() + max(_SUMMARY_SECONDS, 50 * (monotonic() - began))
 
     def _show(self, source: Input, result: Result[Any], record: Record, fresh: bool) -> None:
@@ -150,6 +170,10 @@ class Batch:
             report.out(title, *(report.details(result, row) if self._single else [report.one_line(result, row)]))
         if result.best.solution is None:
             self._status = max(self._status, NO_SOLUTION)
+        if records.is_cut_short(result) and not self._signal:
+            cause = "the server is stopping" if result.cancelled else "it reached the server's --max-time-limit"
+            report.error(f"{source}: the solve was cut short, as {cause}; its best so far does not count as done")
+            self._status = max(self._status, CUT_SHORT)
 
     def _conclude(self) -> None:
         if len(self._rows) > 1:
@@ -159,7 +183,14 @@ class Batch:
         if self._signal:
             unread = f", and {len(self._unread):,} of {len(self.files):,} files were not begun" * bool(self._unread)
             report.note(f"Interrupted{unread}." + " The same command goes on from here." * bool(self.out))
-        if self.out and self._rows:
-            summary.rebuild(self.out, self.best_known)
+        if self.out:
+            self._summarise(self.out)
+
+    def _summarise(self, out: Folder) -> None:
+        if not self._all_written:
+            report.error(f"{out.path} is incomplete; once it can be written, the same command adds what is missing")
+        for note in summary.rebuild(out, self.best_known):
+            report.note(note)
+        if self._rows and self._all_written:
             own = [self._rows[0]["solution_file"]] if self._single and self._rows[0]["solution_file"] else []
-            report.note(f"Saved in {self.out.path}: {', '.join([*own, folder.SUMMARY, folder.REPORT])}")
+            report.note(f"Saved in {out.path}: {', '.join([*own, folder.SUMMARY, folder.REPORT])}")

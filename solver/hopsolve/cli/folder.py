@@ -1,10 +1,9 @@
 """The folder of `--out`: one record per result, which several processes may write at once."""
 
 import fcntl
-import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,27 +15,35 @@ from hopsolve_api.options import Options
 
 Record = dict[str, Any]  # a result as `--json` prints it, and under "input" what `Batch` knows of its problem
 
-LOCK, RESULTS, SUMMARY, REPORT = ".hopsolve-lock", "results", "summary.csv", "report.html"
-OWN_NAMES = (RESULTS, SUMMARY, REPORT)
+LOCK = ".hopsolve-lock"
+CONTENTS = ".hopsolve-inputs"  # what each input file held when it was last read
+RESULTS = "results"
+SUMMARY = "summary.csv"
+REPORT = "report.html"
 INTERRUPTED = ".interrupted"
+SUFFIXES = (".json", ".png", ".tour", ".sln", ".csv")  # of the files of one result
 
 _KEY_LENGTH = 12
+_RESULT_STEM = re.compile(rf"[\w-]+-[0-9a-f]{{{_KEY_LENGTH}}}({re.escape(INTERRUPTED)})?")
 
 
 class Folder:
     """Each key and the summary have a byte of one lock file. A process that dies loses its locks."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._results = path, path / RESULTS
-        self._resolved = path.resolve()
+        self.path = path
+        self.results = path / RESULTS
+        self._resolved = os.path.realpath(path)
         self._claimed: set[str] = set()  # a process's own locks do not keep it out
         try:
             if not (path / LOCK).exists():
-                for name in filter(lambda name: (path / name).is_file(), OWN_NAMES):
-                    raise InputError(f"{path / name} is not Hopsolve's, and would be replaced; choose another --out")
+                for file in (self.results, path / SUMMARY, path / REPORT):
+                    if file.is_file():
+                        raise InputError(f"{file} is not Hopsolve's, and would be replaced; choose another --out")
             path.mkdir(parents=True, exist_ok=True)
             self._lock = (path / LOCK).open("ab")
-            self._results.mkdir(exist_ok=True)
+            self.results.mkdir(exist_ok=True)
+            (path / CONTENTS).mkdir(exist_ok=True)
         except OSError as error:
             raise InputError(f"--out {path}: {error.strerror}") from None
 
@@ -53,7 +60,12 @@ class Folder:
 
     def place_of(self, file: Path) -> str:
         """The same from any working folder, and after the inputs and the results have moved together."""
-        return str(file) if str(file) == "-" or not file.is_file() else os.path.relpath(file.resolve(), self._resolved)
+        return os.path.relpath(file.resolve(), self._resolved) if self.is_lasting(file) else str(file)
+
+    @staticmethod
+    def is_lasting(file: Path) -> bool:
+        """Whether it can be read again, unlike standard input or a pipe."""
+        return str(file) != "-" and file.is_file()
 
     def claim(self, key: str) -> bool:
         """Return False if someone else is solving it."""
@@ -80,44 +92,72 @@ class Folder:
             fcntl.lockf(self._lock, fcntl.LOCK_UN, 1)
 
     def file(self, key: str, suffix: str) -> Path:
-        return self._results / f"{key}{suffix}"
+        return self.results / f"{key}{suffix}"
 
-    def record(self, key: str) -> Record | None:
-        """One that a power cut has left incomplete counts as missing."""
-        try:
-            content = json.loads(self.file(key, ".json").read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return content if isinstance(content, dict) and "input" in content else None
+    def contents_file(self, place: str) -> Path:
+        return self.path / CONTENTS / f"{xxhash.xxh3_128_hexdigest(os.fsencode(place))}.json"
 
-    def mark_used(self, key: str) -> None:
-        with suppress(PermissionError):  # another user's
-            os.utime(self.file(key, ".json"))
-
-    def records(self) -> Iterator[tuple[str, Record]]:
-        """In the order in which they were last saved or used."""
+    def saved_keys(self) -> list[str]:
+        """From the oldest record to the newest."""
         times = {}
-        for file in self._results.glob("*.json"):
-            with suppress(FileNotFoundError):  # an interrupted one that has just been replaced
-                times[file.stem] = file.stat().st_mtime_ns
-        for key in sorted(times, key=times.__getitem__):
-            if record := self.record(key):
-                yield key, record
+        for file in self.results.glob("*.json"):
+            if _is_result_file(file.name):
+                with suppress(OSError):  # an interrupted one that has just been replaced
+                    times[file.stem] = file.stat().st_mtime_ns
+        return sorted(times, key=times.__getitem__)
 
-    def remove(self, key: str, suffixes: list[str]) -> None:
+    def foreign_records(self) -> list[Path]:
+        """JSON files among the results that are not named as Hopsolve names them."""
+        return sorted(file for file in self.results.glob("*.json") if not _is_result_file(file.name))
+
+    def remove(self, key: str, suffixes: Iterable[str]) -> None:
         for suffix in suffixes:
-            self.file(key, suffix).unlink(missing_ok=True)
+            remove(self.file(key, suffix))
+
+
+def foreign_names(parent: Path, names: list[str]) -> list[str]:
+    """Of the `names` in any folder, those that no `--out` has written."""
+    if LOCK in names:
+        return [name for name in names if name not in (LOCK, CONTENTS, SUMMARY, REPORT)]
+    if parent.name == RESULTS and os.path.exists(parent.parent / LOCK):
+        return [name for name in names if not _is_result_file(name)]
+    return names
+
+
+def _is_result_file(name: str) -> bool:
+    stem, suffix = os.path.splitext(name)
+    return suffix in SUFFIXES and bool(_RESULT_STEM.fullmatch(stem))
+
+
+def encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def read(file: Path) -> bytes:
+    """A file that is missing or cannot be read is as good as empty."""
+    try:
+        return file.read_bytes()
+    except OSError:
+        return b""
 
 
 def write(file: Path, content: str | bytes) -> None:
     """Readers see the old content or the new, never a part."""
     unfinished = file.with_name(f".{os.urandom(8).hex()}.unfinished")
     try:
-        unfinished.write_bytes(content if isinstance(content, bytes) else content.encode(errors="backslashreplace"))
+        unfinished.write_bytes(content if isinstance(content, bytes) else encoded(content))
         unfinished.replace(file)
     except OSError as error:
-        unfinished.unlink(missing_ok=True)
+        with suppress(OSError):
+            unfinished.unlink()
         raise InputError(f"{file} cannot be written: {error.strerror}") from None
+
+
+def remove(file: Path) -> None:
+    try:
+        file.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{file} cannot be removed: {error.strerror}") from None
 
 
 def _byte(key: str) -> int:

@@ -1,15 +1,12 @@
 """Turns the paths on the command line into problems."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hopsolve.cli import folder, report
+from hopsolve.cli import report, walk
 from hopsolve_api import InputError, Problem, read_all
-
-_NOT_PROBLEMS = (".tour", ".sln", ".md", ".png", ".html", ".pdf")
-_HIDDEN = (".", "~$", "__MACOSX")  # the second is Excel's lock on an open workbook
 
 
 class Input(NamedTuple):
@@ -24,45 +21,40 @@ class Input(NamedTuple):
 
 def files(paths: Sequence[Path], leaving_out: Collection[Path | None] = ()) -> list[Path]:
     """A folder stands for the files under it, except those in `leaving_out` and results of earlier runs."""
-    skipped, found = {path.resolve() for path in leaving_out if path}, []
+    skipped = {os.path.realpath(path) for path in leaving_out if path}
+    found = []
     for path in paths:
-        if not path.is_dir():
-            found.append(path)
-        elif inside := [file for file in _under(path) if not (skipped and file.resolve() in skipped)]:
-            found += inside
-        else:
-            found.append(path)  # so that reading it reports the error
+        inside = walk.files_under(path) if os.path.isdir(path) else []
+        if skipped:
+            inside = [file for file in inside if os.path.realpath(file) not in skipped]
+        found += inside or [path]  # reading an empty folder reports the error
     return found
-
-
-def _under(top: Path) -> Iterator[Path]:
-    unreadable: list[OSError] = []
-    for parent, folders, names in os.walk(top, onerror=unreadable.append):
-        ours = folder.OWN_NAMES if folder.LOCK in names else ()
-        folders[:] = sorted(name for name in folders if not name.startswith(_HIDDEN) and name not in ours)
-        for name in sorted(names):
-            if not (
-                name.startswith(_HIDDEN) or name in ours or name.lower().removesuffix(".gz").endswith(_NOT_PROBLEMS)
-            ):
-                yield Path(parent, name)
-    yield from (Path(error.filename) for error in unreadable)
 
 
 def read(
     file: Path, format: str | None, on_error: Callable[[InputError], None], name: str | None = None
 ) -> list[Input]:
-    """Return the problems that can be read, or only the one called `name`. `on_error` gets the rest."""
+    """Return the problems that can be read, or only those called `name`. `on_error` gets the rest."""
+    return chosen(file, problems_in(file, format, on_error), name, on_error)
+
+
+def problems_in(file: Path, format: str | None, on_error: Callable[[InputError], None]) -> list[Problem[Any]]:
     try:
-        if file.is_dir():
+        if os.path.isdir(file):
             raise InputError(f"{file}: the folder holds no problem file that can be read")
-        problems = read_all(file, format, on_note=lambda note: report.note(f"{file}: {note}"), on_error=on_error)
-        chosen = [problem for problem in problems if name in (None, problem.name, _part(problem.name))]
-        if problems and not chosen:
-            raise InputError(f"{file} holds no {name!r}, but {listed(problems)}")
+        return read_all(file, format, on_note=lambda note: report.note(f"{file}: {note}"), on_error=on_error)
     except Exception as error:  # even running out of memory must not stop the other files
         on_error(error if isinstance(error, InputError) else InputError(f"{file} cannot be read: {error!r}"))
         return []
-    return [Input(file, problem) for problem in chosen]
+
+
+def chosen(
+    file: Path, problems: Sequence[Problem[Any]], name: str | None, on_error: Callable[[InputError], None]
+) -> list[Input]:
+    found = [Input(file, problem) for problem in problems if name in (None, problem.name, _part(problem.name))]
+    if problems and not found:
+        on_error(InputError(f"{file} holds no {name!r}, but {listed(problems)}"))
+    return found
 
 
 def listed(problems: Sequence[Problem[Any]]) -> str:

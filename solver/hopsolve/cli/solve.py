@@ -39,7 +39,8 @@ def solve(
 ) -> None:
     """Solve problem files.
 
-    The exit status is 0 when every file got a solution, 1 when some had none, and 2 when some input was bad.
+    The exit status is 0 when every file got a solution, 1 when some had none or a solve was cut short, and 2 when
+    some input was bad or a result could not be written.
     """
     if server and cluster:
         raise InputError("give --server or --cluster, not both")

@@ -1,3 +1,6 @@
 """Exit statuses. A signal gives 128 plus its number."""
 
-SOLVED, NO_SOLUTION, BAD_INPUT = 0, 1, 2
+SOLVED = 0
+NO_SOLUTION = 1
+CUT_SHORT = 1
+BAD_INPUT = 2

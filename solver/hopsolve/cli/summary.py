@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from statistics import mean
 from typing import Any
 
-from hopsolve.cli import inputs
-from hopsolve.cli.folder import REPORT, RESULTS, SUMMARY, Folder, Record, write
+from hopsolve.cli import inputs, outdated, records
+from hopsolve.cli.folder import REPORT, RESULTS, SUMMARY, Folder, Record, remove, write
 from hopsolve.plots.words import SIDE_NAMES
 from hopsolve_api.formats import csv_text
 
@@ -62,14 +62,18 @@ def totals(rows: Sequence[Row]) -> list[list[Any]]:
     return table
 
 
-def rebuild(folder: Folder, best_known: Mapping[str, float]) -> None:
+def rebuild(folder: Folder, best_known: Mapping[str, float]) -> list[str]:
+    """Return a note on each file that was left out."""
     from hopsolve.plots import report
 
+    notes = [f"{file} is not Hopsolve's, and is not in the summary." for file in folder.foreign_records()]
     with folder.summarising():
-        rows = _rows(folder, best_known)
+        rows = _rows(folder, best_known, notes)
         rows = dict(sorted(rows.items(), key=lambda item: (item[1]["file"], item[1]["name"] or "", item[1]["seed"])))
         if not rows:
-            return
+            remove(folder.path / SUMMARY)
+            remove(folder.path / REPORT)
+            return notes
         write(
             folder.path / SUMMARY,
             csv_text([list(next(iter(rows.values()))), *(list(row.values()) for row in rows.values())]),
@@ -78,32 +82,36 @@ def rebuild(folder: Folder, best_known: Mapping[str, float]) -> None:
             column for column in _REPORTED if column == "name" or any(row[column] is not None for row in rows.values())
         ]
         lines = [
-            report.Row([row[column] for column in shown], row["winner"], _picture(folder, key))
+            report.Row([row[column] for column in shown], row["winner"], records.picture(folder, key))
             for key, row in rows.items()
         ]
         write(
             folder.path / REPORT,
             report.page(_sentence(list(rows.values())), [_REPORTED[column] for column in shown], lines),
         )
+    return notes
 
 
-def _rows(folder: Folder, best_known: Mapping[str, float]) -> dict[str, Row]:
-    """A result is outdated if its file had other numbers when it was last read."""
-    rows, inputs_of, latest = {}, {}, {}
-    for key, record in folder.records():
-        rows[key] = row_of(record, best_known) | {"result_file": f"{RESULTS}/{key}.json"}
-        source = (record["input"]["place"], record["run"]["name"])
-        inputs_of[key], latest[source] = (source, record["run"]["hash"]), record["run"]["hash"]
-    for key, (source, numbers) in inputs_of.items():
-        rows[key]["outdated"] = None if numbers == latest[source] else "yes"
+def _rows(folder: Folder, best_known: Mapping[str, float], notes: list[str]) -> dict[str, Row]:
+    rows = {}
+    versions = outdated.Versions(folder)
+    for key in folder.saved_keys():
+        file = folder.file(key, ".json")
+        try:
+            record = records.load(folder, key) or {}
+            row = row_of(record, best_known)
+            versions.add(key, record)
+        except records.DAMAGE:
+            if file.exists():  # or it is an interrupted one that has just been replaced
+                notes.append(f"{file} is damaged, and is not in the summary. Solving its problem again replaces it.")
+            continue
+        if row["solution_file"] and not records.has_solution_file(folder, record):
+            notes.append(f"{folder.path / row['solution_file']} is missing or changed, and is not in the summary.")
+            row["solution_file"] = None
+        rows[key] = row | {"result_file": f"{RESULTS}/{file.name}"}
+    for key in versions.outdated_keys():
+        rows[key]["outdated"] = "yes"
     return rows
-
-
-def _picture(folder: Folder, key: str) -> bytes | None:
-    try:
-        return folder.file(key, ".png").read_bytes() or None
-    except FileNotFoundError:
-        return None
 
 
 def _sentence(rows: Sequence[Row]) -> str:
