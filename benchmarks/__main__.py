@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Data
 from hopsolve import kinds, machine
 
-SUITES = ("overview", "service", "max_cut", "job_shop", "tsp", "assignment")
+SUITES = ("overview", "service", "max_cut", "job_shop", "tsp", "assignment", "limits")
 ON_REQUEST = ("gpu",)
 
 

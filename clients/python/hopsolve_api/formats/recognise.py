@@ -9,22 +9,32 @@ from hopsolve_api.formats import json_files, numeric, shops, tsplib
 from hopsolve_api.formats.reading import ASSIGNMENTS, Reading
 from hopsolve_api.formats.source import Source
 from hopsolve_api.problems.base import Problem
+from hopsolve_api.problems.fields import MAX_COUNT
 
 _JSON = re.compile(r'\{\s*(["\'}]|\w+\s*:|$)|\[\s*([\[\]{"]|[-\d.]+\s*(,|\]$)|$)')  # not a title such as [Draft]
 _SIZES = re.compile(r"[-+.\d]+([ \t]+[-+.\d]+){0,2}([ \t]*\n|$)")
 _LETTER = re.compile(r"[^\W\d_eE]")
+_TWO_SIZES = re.compile(r"^[ \t]*(\d+)[ \t]+(\d+)", re.MULTILINE)
+_DECLARED_SIZES = {
+    "numeric": re.compile(r"\A(\d+)"),
+    "tsplib": re.compile(r"^[ \t]*DIMENSION[ \t:]*(\d+)", re.IGNORECASE | re.MULTILINE),
+    "matrix market": _TWO_SIZES,
+    "taillard": _TWO_SIZES,
+}
 
 
 def read_problems(source: Source, reading: Reading) -> Sequence[Problem[Any]]:
-    if source.content.startswith(b"\x93NUMPY"):
+    if source.is_npy:
         from hopsolve_api.formats import npy
 
-        return [npy.read(source.content, reading)]
+        return [npy.read(source, reading)]
     if not source.is_workbook:
         layout = reading.format if reading.format in ("json", "tsplib", "taillard") else worded_layout(source)
         if layout is not None:
+            _require_limits(source, layout)
             return _read_worded(source, layout, reading)
         if _is_numeric(source, reading):
+            _require_limits(source, "numeric")
             return [numeric.read(source, reading)]
     from hopsolve_api.formats.tables import problems
 
@@ -35,13 +45,23 @@ def worded_layout(source: Source) -> str | None:
     head = source.head
     if head[:14].lower() == "%%matrixmarket":
         return "matrix market"
-    if head.startswith("<") and re.search(r"<(\w+:)?graphml\b", source.text[:10_000]):
+    if head.startswith("<") and re.search(r"<(\w+:)?graphml\b", source.beginning[:10_000]):
         return "graphml"
     if _JSON.match(head) or (source.suffix in (".json", ".jsonl") and head.startswith(("{", "["))):
         return "json"
     if tsplib.SIGNATURE.search(head):
         return "tsplib"
     return "taillard" if shops.TAILLARD_SIGNATURE.search(head) else None
+
+
+def _require_limits(source: Source, layout: str) -> None:
+    """A reader checks sizes once it has all the numbers, which for a long file is too late."""
+    if layout == "tsplib" and "NODE_COORD_SECTION" in source.head.upper():
+        source.require_rows()
+    if source.is_long and layout in _DECLARED_SIZES and (declared := _DECLARED_SIZES[layout].search(source.head)):
+        size = max(map(int, declared.groups()))
+        if size > MAX_COUNT:
+            raise InputError(f"the header declares a size of {size:,}, over the limit of {MAX_COUNT:,}")
 
 
 def _read_worded(source: Source, layout: str, reading: Reading) -> Sequence[Problem[Any]]:

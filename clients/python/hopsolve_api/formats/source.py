@@ -1,9 +1,10 @@
 """The bytes and the text of a file or of standard input."""
 
+import codecs
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from io import BytesIO
 from os import PathLike
@@ -11,23 +12,62 @@ from pathlib import Path
 from typing import Any
 
 from hopsolve_api.errors import InputError
+from hopsolve_api.formats.counts import Counts, require_at_most
 
 FilePath = str | PathLike[str]
 
 MAX_FILE_BYTES = 1 << 30
-_CHUNK_BYTES = 1 << 16
+MAX_UNPACKED_BYTES = 1 << 28  # only unpacking tells the size, and this much takes about a second
+MAX_ROWS = 10_000_000
+CHUNK_BYTES = 1 << 18
+
+_NPY = b"\x93NUMPY"
+_GZIP = b"\x1f\x8b"
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # a zip archive; the container of old and of encrypted Excel files
+_START_BYTES = 1 << 20
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # the first that decodes the whole file wins
 
 
 class Source:
-    def __init__(self, name: str, content: bytes) -> None:
-        self.name, self.content = name, content
+    """Making one checks the limits, and keeps only the start. The rest is loaded when a reader asks for it."""
+
+    def __init__(self, name: str, stream: Any, *, rereadable: bool, packed: bool = False) -> None:
+        self.name = name
         self.suffix = Path(name.lower().removesuffix(".gz")).suffix
+        self.start: bytes = stream.read(_START_BYTES)
+        self.size = 0
+        self.is_workbook = self.start.startswith(_WORKBOOKS)
+        self.is_gzip = self.start.startswith(_GZIP)
+        self.is_npy = self.start.startswith(_NPY)
+        self._stream = stream if rereadable else BytesIO()
+        self._counts = Counts(self.start)
+        is_container = self.is_workbook or self.is_gzip
+        chunk = self.start
+        while chunk:
+            self.size += len(chunk)
+            require_size(self.size, packed=packed or is_container)
+            if not is_container and not self.is_npy:
+                self._counts.add(chunk)
+            if not rereadable:
+                self._stream.write(chunk)
+            chunk = stream.read(CHUNK_BYTES)
+
+    def rewound(self) -> Any:
+        self._stream.seek(0)
+        return self._stream
 
     @property
-    def is_workbook(self) -> bool:
-        """Whether this is a zip archive, or the container of old and of encrypted Excel files."""
-        return self.content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+    def is_long(self) -> bool:
+        return self.size > len(self.start)
+
+    @cached_property
+    def content(self) -> bytes:
+        content: bytes = self.rewound().read(self.size) if self.is_long else self.start
+        return content
+
+    def require_rows(self) -> None:
+        """For layouts in which a line is a stop or a table's row, which costs more than a line of numbers."""
+        require_at_most(self._counts.lines, MAX_ROWS, "lines in a table or a list of cities")
 
     @cached_property
     def text(self) -> str:
@@ -38,16 +78,29 @@ class Source:
         if decoded is None:
             raise InputError("this is not a text file in UTF-8, UTF-16 or Windows-1252")
         text = str(decoded)
-        return "" if text.isspace() else text.replace("\r\n", "\n").replace("\r", "\n")
+        return "" if text.isspace() else _with_line_feeds(text)
+
+    @cached_property
+    def beginning(self) -> str:
+        """The text, or the start of a long one. That way a file past a limit is refused before it is decoded."""
+        if not self.is_long:
+            return self.text
+        is_utf_16 = self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        start = self.start.decode("utf_16" if is_utf_16 else "utf_8_sig", "backslashreplace")
+        return _with_line_feeds(start)
 
     @cached_property
     def head(self) -> str:
         """The start of the text without comments: enough to recognise a layout by."""
-        return "\n".join(line.partition("#")[0][:200] for line in self.text.split("\n", 1000)[:1000]).strip()
+        return "\n".join(line.partition("#")[0][:200] for line in self.beginning.split("\n", 1000)[:1000]).strip()
 
     def lines(self) -> list[str]:
         """The lines without comments."""
         return [line.partition("#")[0] for line in self.text.split("\n")]
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 @contextmanager
@@ -55,18 +108,20 @@ def opened(path: FilePath) -> Iterator[Source]:
     """Yield a file's content, and put its name before any error raised meanwhile."""
     file = _file(path)
     try:
-        if str(path) == "-":
-            content = _within_limit(sys.stdin.buffer)
-        else:
-            require_size(file.stat().st_size)
-            with file.open("rb") as stream:
-                content = _within_limit(stream)
-        if content.startswith(b"\x1f\x8b"):
-            import gzip
+        with ExitStack() as cleanup:
+            if str(path) == "-":
+                source = Source(file.name, sys.stdin.buffer, rereadable=False)
+            else:
+                require_size(file.stat().st_size)
+                stream = cleanup.enter_context(file.open("rb"))
+                source = Source(file.name, stream, rereadable=stream.seekable())
+            if source.is_gzip:
+                import gzip
 
-            with library("gzip"), gzip.open(BytesIO(content)) as unpacked:
-                content = _within_limit(unpacked)
-        yield Source(file.name, content)
+                with library("gzip"):
+                    unpacked = cleanup.enter_context(gzip.open(source.rewound()))
+                    source = Source(file.name, unpacked, rereadable=True, packed=True)
+            yield source
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     except MemoryError:
@@ -84,17 +139,13 @@ def _file(path: FilePath) -> Path:
     return Path("stdin" if str(path) == "-" else path)
 
 
-def require_size(size: int) -> None:
+def require_size(size: int, *, packed: bool = False) -> None:
+    """`packed` is for a gzip file or a workbook, and for what it unpacks to."""
+    if packed and size > MAX_UNPACKED_BYTES:
+        limit = f"{MAX_UNPACKED_BYTES >> 20} MiB for a gzip file or a workbook"
+        raise InputError(f"the content is larger than the limit of {limit}; unpack it, or save it as CSV")
     if size > MAX_FILE_BYTES:
-        raise InputError("the content is larger than the limit of 1 GiB")
-
-
-def _within_limit(stream: Any) -> bytes:
-    content = BytesIO()
-    while chunk := stream.read(_CHUNK_BYTES):
-        require_size(content.tell() + len(chunk))
-        content.write(chunk)
-    return content.getvalue()
+        raise InputError(f"the content is larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
 
 
 @contextmanager
@@ -103,7 +154,7 @@ def library(format: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except InputError:
+    except (InputError, MemoryError):
         raise
     except ImportError as error:
         raise InputError(f"reading {format} needs {error.name}, which the client's formats extra installs") from None

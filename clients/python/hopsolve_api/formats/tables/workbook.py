@@ -1,25 +1,23 @@
 """The sheets of a file: those of an Excel workbook, or the one of a text."""
 
 import datetime
-import zipfile
 from collections.abc import Iterator
 from io import BytesIO
 from typing import Any
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats.reading import Note
-from hopsolve_api.formats.source import Source, library, require_size
-from hopsolve_api.formats.tables import delimited
+from hopsolve_api.formats.source import Source, library
+from hopsolve_api.formats.tables import archive, delimited
 from hopsolve_api.formats.tables.sheet import Sheet, Typed, Unusable
 from hopsolve_api.objectives import EXACT_LIMIT
 
-_SAVE_AGAIN = "save it as .xlsx or CSV"
-_MAX_ROWS = 1 << 20  # Excel's own limit
 _NO_VALUE = Unusable("the formula has no saved value; open the workbook in a spreadsheet program and save it")
 
 
 def sheets(source: Source, note: Note, *, spaces: bool = True) -> list[Sheet]:
     """The visible sheets that hold anything."""
+    source.require_rows()
     found = _workbook(source.content, note) if source.is_workbook else [delimited.read(source.text, spaces=spaces)]
     if not any(sheet.rows for sheet in found):
         raise InputError("the file holds no data")
@@ -27,13 +25,11 @@ def sheets(source: Source, note: Note, *, spaces: bool = True) -> list[Sheet]:
 
 
 def _workbook(content: bytes, note: Note) -> list[Sheet]:
-    if not content.startswith(b"PK"):
-        raise InputError(f"this is an old .xls workbook or one with a password; {_SAVE_AGAIN}, without a password")
     with library("Excel"):
+        # Gaps between cells take no bytes, so they need a limit of their own.
+        cells = _Cells(archive.checked_size(content) + 2 * archive.MAX_ROWS)
         from openpyxl import load_workbook
 
-        # Gaps between cells take no bytes, so they need a limit of their own.
-        cells = _Cells(_unpacked_size(content) + 2 * _MAX_ROWS)
         book = load_workbook(BytesIO(content), read_only=True, keep_links=False)
         saved_values = None
         found = []
@@ -55,18 +51,6 @@ def _workbook(content: bytes, note: Note) -> list[Sheet]:
         return found
 
 
-def _unpacked_size(content: bytes) -> int:
-    """zipfile stops at the size that a part declares, so the declared sizes can be trusted."""
-    with zipfile.ZipFile(BytesIO(content)) as archive:
-        names, size = archive.namelist(), sum(part.file_size for part in archive.infolist())
-    if "content.xml" in names or "xl/workbook.bin" in names:
-        raise InputError(f"this is an .ods or .xlsb workbook; {_SAVE_AGAIN}")
-    if "[Content_Types].xml" not in names:
-        raise InputError("this is a zip archive, not an .xlsx workbook; unpack it")
-    require_size(size)
-    return size
-
-
 class _Cells:
     def __init__(self, limit: int) -> None:
         self._left: float = limit
@@ -75,7 +59,7 @@ class _Cells:
         page.reset_dimensions()  # some programs declare a wrong size, at which openpyxl would stop
         for number, row in enumerate(page.iter_rows(), 1):
             self._left -= len(row) or 0.25
-            if self._left < 0 or number > _MAX_ROWS:
+            if self._left < 0 or number > archive.MAX_ROWS:
                 raise InputError(
                     f"sheet {page.title!r} has cells far outside its table; delete them, or save it as CSV"
                 )
