@@ -26,11 +26,16 @@ class Instance(NamedTuple):
     best_known: float
 
     def gap(self, objective):
-        """The distance from the best-known value, in percent."""
-        if objective is None:
-            return float("nan")
+        """How far it falls short of the best-known value, in percent. A new record is 0: it offsets no miss."""
+        return float("nan") if objective is None else max(0.0, self._shortfall(objective))
+
+    def bound_gap(self, bound):
+        """How far a bound lies beyond the best-known value, in percent."""
+        return float("nan") if bound is None else -self._shortfall(bound)
+
+    def _shortfall(self, value):
         sign = -1 if self.problem.maximizing else 1
-        return 100 * sign * (objective - self.best_known) / (abs(self.best_known) or 1)
+        return 100 * sign * (value - self.best_known) / (abs(self.best_known) or 1)
 
 
 class Data:

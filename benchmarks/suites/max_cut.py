@@ -66,7 +66,7 @@ def quality(data):
             gap(instance, 1, polish=False),
             gap(instance, 1, network=False),
         )
-        rows.append((instance.gap(result.objective), -instance.gap(result.bound), *others))
+        rows.append((instance.gap(result.objective), instance.bound_gap(result.bound), *others))
         row(instance.name, *rows[-1])
     mean_row("mean", rows)
 

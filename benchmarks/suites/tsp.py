@@ -37,7 +37,9 @@ def network(data):
         (each, solve(each.problem, 1 + 2 * (each.problem.node_count > 2000), polish=False))
         for each in _sized(data, 1, 5000)
     ]
-    mean_row("up to 5,000 cities", [(each.gap(result.objective), -each.gap(result.bound)) for each, result in results])
+    mean_row(
+        "up to 5,000 cities", [(each.gap(result.objective), each.bound_gap(result.bound)) for each, result in results]
+    )
 
 
 def million():

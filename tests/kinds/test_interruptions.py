@@ -3,6 +3,7 @@
 import threading
 from itertools import count
 
+import numpy as np
 import pytest
 
 import hopsolve
@@ -10,7 +11,7 @@ from hopsolve.network import budget
 from tests import oracles
 
 MODES = [{}, {"polish": False}, {"network": False}]
-LOOKS = 160  # enough for the first few rounds
+STEPS = 60  # enough for a few rounds
 
 
 class CancelAt(threading.Event):
@@ -23,6 +24,14 @@ class CancelAt(threading.Event):
         return self.looks_left < 0
 
 
+def searched(kind):
+    """Too large to enumerate. A shop has the most looks per step, so it is kept smaller."""
+    if kind != "job_shop":
+        return oracles.medium(kind)
+    rng = np.random.default_rng(0)
+    return hopsolve.JobShop([[[int(m), int(rng.integers(1, 99))] for m in rng.permutation(7)] for _ in range(7)])
+
+
 def assert_answered(problem, result, look):
     assert result.status in ("feasible", "optimal"), look
     assert problem.check(result.solution) == result.objective, look
@@ -31,10 +40,10 @@ def assert_answered(problem, result, look):
 @pytest.mark.parametrize("mode", MODES, ids=str)
 @pytest.mark.parametrize("kind", oracles.RANDOM)
 def test_a_cancel_at_each_look(kind, mode):
-    problem = oracles.medium(kind)
-    for look in range(LOOKS):
+    problem = searched(kind)
+    for look in count():
         cancel = CancelAt(look)
-        result = hopsolve.solve(problem, steps=200, threads=1, baseline=False, cancel=cancel, **mode)
+        result = hopsolve.solve(problem, steps=STEPS, threads=1, baseline=False, cancel=cancel, **mode)
         assert_answered(problem, result, look)
         if cancel.looks_left >= 0:
             break
@@ -43,8 +52,8 @@ def test_a_cancel_at_each_look(kind, mode):
 @pytest.mark.parametrize("left", [0, 1e-9], ids=["over", "nearly over"])
 @pytest.mark.parametrize("kind", oracles.RANDOM)
 def test_a_time_out_at_each_look(monkeypatch, kind, left):
-    problem = oracles.medium(kind)
-    for look in range(LOOKS):
+    problem = searched(kind)
+    for look in count():
         looks = count()
 
         def seconds_left(self, look=look, looks=looks):
@@ -52,7 +61,7 @@ def test_a_time_out_at_each_look(monkeypatch, kind, left):
             return max(0.0, self.work - self.spent) if late < 0 else left if late < 3 else 0.0
 
         monkeypatch.setattr(budget.Budget, "left", property(seconds_left))
-        result = hopsolve.solve(problem, steps=200, threads=1, baseline=False)
+        result = hopsolve.solve(problem, steps=STEPS, threads=1, baseline=False)
         assert_answered(problem, result, look)
         if next(looks) <= look:
             break

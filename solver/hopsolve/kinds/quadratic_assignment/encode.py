@@ -20,7 +20,8 @@ def _shared_part(values: F64x2, axis: int) -> F64x2:
     """
     lowest = values.min(axis, keepdims=True)
     highest = values.max(axis, keepdims=True, where=np.isfinite(values), initial=-np.inf)
-    return np.select([highest <= 2 * lowest, lowest >= 2 * highest], [lowest, highest], 0.0)
+    shared: F64x2 = np.select([highest <= 2 * lowest, lowest >= 2 * highest], [lowest, highest], 0.0)
+    return shared
 
 
 class Square:
