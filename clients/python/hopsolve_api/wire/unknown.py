@@ -10,12 +10,26 @@ from hopsolve_api.version import __version__
 
 
 def require_known_fields(message: Any, data: bytes) -> None:
-    """`message` was parsed from `data`. The library compares the sizes, so Python walks only a bad message."""
-    size = message.ByteSize()
-    message.DiscardUnknownFields()
-    if message.ByteSize() != size:
+    """`message` was parsed from `data`. It is of no use after a refusal."""
+    if _has_unknown_fields(message):
         whole = type(message).FromString(data)
         raise InputError(next(_faults(whole, whole.DESCRIPTOR.name)))
+
+
+def _has_unknown_fields(message: Any) -> bool:
+    """It may discard those that it finds."""
+    if UnknownFieldSet(message):
+        return True
+    for field, value in message.ListFields():
+        if field.message_type is None:
+            continue
+        if field.is_repeated:  # the library goes through a list of messages far faster than Python
+            size = message.ByteSize()
+            message.DiscardUnknownFields()
+            return bool(message.ByteSize() != size)
+        if _has_unknown_fields(value):
+            return True
+    return False
 
 
 def _faults(message: Any, path: str) -> Iterator[str]:
