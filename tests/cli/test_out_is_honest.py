@@ -223,3 +223,12 @@ def test_a_folder_of_the_first_version_opens_whole(solve, monkeypatch):
     Path("crew.csv").write_text("cost,T1,T2\nBob,1,9\nAnn,9,1\n")
     solve("crew.csv")
     assert current("name") == ["crew.csv", "none.json"]
+
+
+def test_a_full_standard_output_is_an_error_that_costs_no_result(solve, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(sys.stdout, "write", full)
+    status, _, err = solve("crew.csv", write_problem(Path("other.json"), 1))
+    assert (status, "standard output cannot be written" in err, current("objective")) == (2, True, ["1", "2"])

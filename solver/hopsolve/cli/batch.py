@@ -65,7 +65,11 @@ class Batch:
             solver.stop()
             showing.cancel()
             await solver.close()
-        self._conclude()
+        try:
+            self._conclude()
+        finally:  # even if the totals cannot be printed
+            if self.out:
+                self._summarise(self.out)
         return 128 + self._signal if self._signal else self._status
 
     def _interrupt(self, number: int, solver: Solver) -> None:
@@ -183,8 +187,6 @@ class Batch:
         if self._signal:
             unread = f", and {len(self._unread):,} of {len(self.files):,} files were not begun" * bool(self._unread)
             report.note(f"Interrupted{unread}." + " The same command goes on from here." * bool(self.out))
-        if self.out:
-            self._summarise(self.out)
 
     def _summarise(self, out: Folder) -> None:
         if not self._all_written:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
 from hopsolve.plots.words import printable, verdict
-from hopsolve_api import Result, Solution
+from hopsolve_api import InputError, Result, Solution
 
 _LONGEST_ANSWER = 1500  # characters
 _MOST_ANSWER_LINES = 40
@@ -42,7 +42,12 @@ def _print(lines: Sequence[object], stream: TextIO) -> None:
 
 
 def out(*lines: object) -> None:
-    _print(lines, sys.stdout)
+    try:
+        _print(lines, sys.stdout)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise InputError(f"standard output cannot be written: {error.strerror}") from None
 
 
 def note(*lines: object) -> None:
