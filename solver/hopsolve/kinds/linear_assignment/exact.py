@@ -104,14 +104,17 @@ def _heights(layers: F64x2, reference: int) -> F64:
 
 
 @kernel
-def _list_pairs(table: Table, layers: F64x2, chosen: I32, paid: F64, reach: float, drift: float, pairs: _Pairs) -> int:
-    """Count the pairs whose excess is below `reach`, and list as many as fit.
+def _list_pairs(
+    table: Table, layers: F64x2, chosen: I32, paid: F64, reach: float, drift: float, pairs: _Pairs
+) -> tuple[int, float]:
+    """List the pairs whose excess is below `reach`, as many as fit. Return their number and the least excess.
 
     The first layer alone rules most pairs out: the others move no price by more than `drift` against another.
     """
     terms = np.empty(2 * len(layers) + 2)
     prices = layers[0]
     count = 0
+    least = 0.0
     for row in range(len(chosen)):
         own = paid[row] - prices[chosen[row]]
         limit = own + 2 * (reach + drift) + 4 * EPSILON * abs(own)
@@ -129,19 +132,26 @@ def _list_pairs(table: Table, layers: F64x2, chosen: I32, paid: F64, reach: floa
                     pairs.columns[count] = column
                     pairs.excesses[count] = excess
                 count += 1
-    return count
+                least = min(least, excess)
+    return count, least
+
+
+def _scan(table: Table, layers: F64x2, chosen: I32, reach: float, room: int) -> tuple[_Pairs, int, float]:
+    pairs = _Pairs(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+    drift = float(np.ptp(layers[1:], axis=1).sum())
+    count, least = _list_pairs(table, layers, chosen, tables.chosen_costs(table, chosen), reach, drift, pairs)
+    return pairs, count, least
+
+
+def _worst_excess(table: Table, layers: F64x2, chosen: I32) -> float:
+    return _scan(table, layers, chosen, reach=0.0, room=0)[2]
 
 
 def _pairs_within(table: Table, layers: F64x2, chosen: I32, reach: float) -> _Pairs:
-    paid = tables.chosen_costs(table, chosen)
-    drift = float(np.ptp(layers[1:], axis=1).sum())
-    room = len(table.costs)
-    while True:
-        pairs = _Pairs(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
-        count = _list_pairs(table, layers, chosen, paid, reach, drift, pairs)
-        if count <= room:
-            return _Pairs(pairs.rows[:count], pairs.columns[:count], pairs.excesses[:count])
-        room = count
+    pairs, count, _ = _scan(table, layers, chosen, reach, room=len(table.costs))
+    if count > len(table.costs):
+        pairs, count, _ = _scan(table, layers, chosen, reach, room=count)
+    return _Pairs(pairs.rows[:count], pairs.columns[:count], pairs.excesses[:count])
 
 
 def _heights_above_spares(layers: F64x2, chosen: I32) -> tuple[F64, float]:
@@ -163,7 +173,7 @@ def optimal_choice(table: Table, matching: Matching, budget: Budget) -> I32 | No
     widening = 1
     while not budget.over:
         heights, spare_error = _heights_above_spares(layers, chosen)
-        error = max(spare_error, -_pairs_within(table, layers, chosen, 0.0).excesses.min(initial=0))
+        error = max(spare_error, -_worst_excess(table, layers, chosen))
         if error == 0:
             return chosen
         widening = min(widening * _WIDENING, _WIDEST * len(chosen))
@@ -173,8 +183,10 @@ def optimal_choice(table: Table, matching: Matching, budget: Budget) -> I32 | No
         # To release a column costs its depth below the spare ones, so taking it earns as much.
         earnings = np.minimum(-heights, reach)
         costs = pairs.excesses - earnings[pairs.columns]
-        remainder = tables.sparse(pairs.rows, pairs.columns, costs, (len(chosen), table.width))
-        augmenter = Augmenter(remainder, np.zeros(table.width))
+        remainder = tables.of_pairs(pairs.rows, pairs.columns, costs, (len(chosen), table.width))
+        prices = np.zeros(table.width)
+        tables.refresh(remainder, prices, tables.new_scratch())
+        augmenter = Augmenter(remainder, prices)
         augmenter.advance(budget)
         solved = augmenter.matching
         released_too_deep = (heights[solved.owners < 0] < -reach).any()

@@ -15,6 +15,9 @@ _NEURONS_PER_ROW = 6  # of a dense table
 _SAMPLED_FROM = 200**2  # cells
 _SAMPLE_STRIDE = 4  # a sample holds every so many rows and columns
 _PROBE_SIZE = 32  # rows and columns that show whether costs are like a product
+_SAMPLED_GAPS = 200  # rows
+_UNIT_WITHOUT_GAPS = 1e-3  # if every row is tied, any temperature will do
+_MOSTLY_TIED = 0.75  # of the rows
 _FEW_SPARES = 16  # columns; each may cost a search of the whole table, unless the prices start from zero
 
 
@@ -27,10 +30,10 @@ def first_prices(table: Table) -> F64:
             solved = polish.solved(smaller, first_prices(smaller)).matching
             rows = np.arange(0, len(table.floors), _SAMPLE_STRIDE)
             return _capped(table, tables.column_minima(table, rows, solved.paid - solved.prices[solved.chosen]))
-    return np.zeros(table.width) if has_many_spares(table) else least_costs(table)
+    return np.zeros(table.width) if _has_many_spares(table) else least_costs(table)
 
 
-def has_many_spares(table: Table) -> bool:
+def _has_many_spares(table: Table) -> bool:
     return tables.spare_columns(table) > _FEW_SPARES
 
 
@@ -64,24 +67,45 @@ def is_like_a_product(table: Table) -> bool:
 
 
 @kernel
-def _neurons(table: Table, prices: F64, most: int) -> tuple[U32, U32, F64, F64, float]:
-    """Return the rows, columns and costs of up to `most` pairs per row, the row prices, and the cost scale."""
-    size = len(table.costs)
-    rows, columns, costs = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size)
-    row_prices, count, logarithms, gaps = np.empty(len(table.floors)), 0, 0.0, 0
+def _neurons(table: Table, prices: F64, most: int) -> tuple[U32, U32, F64, F64, F64]:
+    """Return the rows, columns and costs of up to `most` pairs per row, the row prices, and each row's gap.
+
+    The gap is what a row's second-best pair costs beyond its best.
+    """
+    rows = np.empty(len(table.costs), np.uint32)
+    columns = np.empty(len(table.costs), np.uint32)
+    costs = np.empty(len(table.costs))
+    row_prices = np.empty(len(table.floors))
+    gaps = np.empty(len(table.floors))
+    count = 0
     for row in range(len(table.floors)):
         least = second = np.inf
         for at in range(table.starts[row], min(table.starts[row + 1], table.starts[row] + most)):
             if table.costs[at] < np.inf:
-                rows[count], columns[count], costs[count] = row, table.columns[at], table.costs[at]
+                rows[count] = row
+                columns[count] = table.columns[at]
+                costs[count] = table.costs[at]
                 count += 1
                 reduced = table.costs[at] - prices[table.columns[at]]
-                least, second = min(least, reduced), min(second, max(least, reduced))
+                second = min(second, max(least, reduced))
+                least = min(least, reduced)
         row_prices[row] = least
-        if least < second < np.inf and row % (1 + len(row_prices) // 200) == 0:
-            logarithms, gaps = logarithms + np.log(second - least), gaps + 1
-    unit = 2 * np.exp(logarithms / gaps) * gaps / min(len(row_prices), 200) if gaps else 1e-3
-    return rows[:count], columns[:count], costs[:count], row_prices, unit
+        gaps[row] = second - least
+    return rows[:count], columns[:count], costs[:count], row_prices, gaps
+
+
+@kernel
+def _temperature_unit(gaps: F64) -> float:
+    """Twice the geometric mean of some rows' gaps, and less if many are tied."""
+    logarithms = 0.0
+    count = 0
+    for gap in gaps[:: 1 + len(gaps) // _SAMPLED_GAPS]:
+        if 0 < gap < np.inf:
+            logarithms += np.log(gap)
+            count += 1
+    if count == 0:
+        return _UNIT_WITHOUT_GAPS
+    return float(2 * np.exp(logarithms / count) * count / min(len(gaps), _SAMPLED_GAPS))
 
 
 class AssignmentNetwork:
@@ -90,7 +114,10 @@ class AssignmentNetwork:
     def __init__(self, table: Table, prices: F64, gpu: Gpu | None) -> None:
         self._table, self._rows = table, len(table.floors)
         most = _NEURONS_PER_ROW if len(table.matrix) else len(table.costs)
-        rows, self._columns, costs, row_prices, unit = _neurons(table, prices, most)
+        rows, self._columns, costs, row_prices, gaps = _neurons(table, prices, most)
+        unit = _temperature_unit(gaps)
+        # Equal prices let a tied row take any free column at once, and leave no spare column to level.
+        self.prices_help = np.count_nonzero(gaps == 0) < _MOSTLY_TIED * self._rows and not _has_many_spares(table)
         count, neurons = self._rows + table.width, np.arange(len(costs), dtype=np.uint32)
         groups = np.concatenate([rows, self._columns + u32(self._rows)])
         starts, members = grouped(groups, np.concatenate([neurons, neurons]), count)

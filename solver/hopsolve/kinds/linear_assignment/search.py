@@ -69,7 +69,7 @@ class AssignmentSearch(Search):
         schedule = Schedule(steps, 0.6, 0.08 / (1 + self._round), "geometric")
         self._thread.annealer.run(network.core, schedule, budget.part(0.5 * budget.left), min(8, 1 + steps // 6))
         self._round += 1
-        if not relax.has_many_spares(table):
+        if network.prices_help or not self._thread.options.polish:
             prices = network.column_prices()
             if len(table.matrix) and self._thread.options.polish:
                 # Only differences between prices matter. If none rises, the shortlists need no second pass.
