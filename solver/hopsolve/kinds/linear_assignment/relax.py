@@ -18,7 +18,9 @@ _PROBE_SIZE = 32  # rows and columns that show whether costs are like a product
 _SAMPLED_GAPS = 200  # rows
 _UNIT_WITHOUT_GAPS = 1e-3  # if every row is tied, any temperature will do
 _MOSTLY_TIED = 0.75  # of the rows
-_FEW_SPARES = 16  # columns; each may cost a search of the whole table, unless the prices start from zero
+# From other than zero prices, each spare column may cost a search. From zero, paths are long if few are spare.
+_FEW_SPARES = 256
+_FEW_SPARES_PER_ROW = 0.05
 
 
 def first_prices(table: Table) -> F64:
@@ -34,7 +36,7 @@ def first_prices(table: Table) -> F64:
 
 
 def _has_many_spares(table: Table) -> bool:
-    return tables.spare_columns(table) > _FEW_SPARES
+    return tables.spare_columns(table) > min(_FEW_SPARES, _FEW_SPARES_PER_ROW * len(table.floors))
 
 
 def least_costs(table: Table) -> F64:
