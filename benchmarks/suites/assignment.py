@@ -14,17 +14,28 @@ from benchmarks.harness import every_core, gap, header, in_a_new_process, mean_r
 from hopsolve import LinearAssignment, QuadraticAssignment
 
 COSTS = {
-    "uniform": lambda rng, n: rng.random((n, n)),
-    "Euclidean": lambda rng, n: cdist(rng.random((n, 2)), rng.random((n, 2))),
-    "i·j": lambda rng, n: np.outer(np.arange(1.0, n + 1), np.arange(1.0, n + 1)),
-    "tied, 1 to 10": lambda rng, n: rng.integers(1, 11, (n, n)).astype(float),
+    "uniform": lambda rng, shape: rng.random(shape),
+    "Euclidean": lambda rng, shape: cdist(rng.random((shape[0], 2)), rng.random((shape[1], 2))),
+    "i·j": lambda rng, shape: np.outer(np.arange(1.0, shape[0] + 1), np.arange(1.0, shape[1] + 1)),
+    "tied, 1 to 10": lambda rng, shape: rng.integers(1, 11, shape).astype(float),
 }
+# Each has about a million cells.
+SHAPES = [
+    (1000, 1000),
+    (1000, 1001),
+    (1001, 1000),
+    (1000, 1010),
+    (950, 1045),
+    (700, 1400),
+    (100, 10_000),
+    (10_000, 100),
+]
 
 
-def _milliseconds(function, costs):
-    """The median of enough runs to fill half a second, and the last value."""
+def _milliseconds(function, costs, fill=0.5):
+    """The median of enough runs to fill these seconds, and the last value."""
     runs = [timed(function, costs)]
-    while sum(seconds for seconds, _ in runs) < 0.5:
+    while sum(seconds for seconds, _ in runs) < fill:
         runs.append(timed(function, costs))
     return 1e3 * median(seconds for seconds, _ in runs), runs[-1][1]
 
@@ -33,13 +44,51 @@ def linear(_):
     header("ms, validation included", "Hopsolve", "control", "SciPy", "lap", "the faster peer over Hopsolve")
     for name, make in COSTS.items():
         for size in (50, 1000, 2000 if name == "i·j" else 5000):  # the peers take cubic time on i·j
-            costs = make(np.random.default_rng(size), size)
+            costs = make(np.random.default_rng(size), (size, size))
             ours, result = _milliseconds(lambda costs: solve(LinearAssignment(costs)), costs)
             control = _milliseconds(lambda costs: solve(LinearAssignment(costs), 60, network=False), costs)[0]
             (scipy, pairs), (lapjv, _) = (_milliseconds(linear_sum_assignment, costs), _milliseconds(lap.lapjv, costs))
             assert result.status == "optimal"
             assert np.isclose(result.objective, costs[pairs].sum(), rtol=1e-9)
             row(f"{name}, n = {size}", ours, control, scipy, lapjv, min(scipy, lapjv) / ours)
+
+
+def _beside_scipy(costs, **options):
+    """Milliseconds of Hopsolve and SciPy, as one cell. For `partial`, SciPy pays dearly for a forbidden pair."""
+    ours, result = _milliseconds(lambda costs: solve(LinearAssignment(costs, **options)), costs, 0.15)
+    allowed = np.isfinite(costs)
+    given = np.where(allowed, costs, costs[allowed].sum()) if options.get("partial") else costs
+    maximize = options.get("maximize", False)
+    scipy, pairs = _milliseconds(lambda given: linear_sum_assignment(given, maximize), given, 0.15)
+    assert result.status == "optimal"
+    assert np.isclose(result.objective, costs[pairs][allowed[pairs]].sum(), rtol=1e-12)
+    return f"{ours:,.0f} / {scipy:,.0f}"
+
+
+def _forbidding(costs, share):
+    return np.where(np.random.default_rng(1).random(costs.shape) < share, np.inf, costs)
+
+
+def _crowded(costs):
+    """A tenth of the rows allow only a few columns, and the other way round, so no matching is full."""
+    rows, columns = costs.shape
+    few = min(rows, columns) // 20
+    costs = costs.copy()
+    costs[: rows // 10, few:] = np.inf
+    costs[few:, : columns // 10] = np.inf
+    return costs
+
+
+def linear_shapes(_):
+    header("ms, Hopsolve / SciPy", *(f"{rows:,} × {columns:,}" for rows, columns in SHAPES))
+    for name, make in COSTS.items():
+        tables = [make(np.random.default_rng(0), shape) for shape in SHAPES]
+        row(name, *(_beside_scipy(costs) for costs in tables))
+        if name in ("Euclidean", "i·j"):
+            row(f"{name}, maximised", *(_beside_scipy(costs, maximize=True) for costs in tables))
+            row(f"{name}, 30% forbidden", *(_beside_scipy(_forbidding(costs, 0.3)) for costs in tables))
+            row(f"{name}, 95% forbidden", *(_beside_scipy(_forbidding(costs, 0.95)) for costs in tables))
+            row(f"{name}, partial", *(_beside_scipy(_crowded(costs), partial=True) for costs in tables))
 
 
 def sparse_problem(size=100_000):
@@ -93,4 +142,4 @@ def quadratic_scale(_):
     row("1,000 facilities", *in_a_new_process(thousand_facilities, 30)[2:])
 
 
-TABLES = [linear, linear_sparse, quadratic, quadratic_large, quadratic_scale]
+TABLES = [linear, linear_shapes, linear_sparse, quadratic, quadratic_large, quadratic_scale]

@@ -5,6 +5,8 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 from scipy.spatial.distance import cdist
 
 import hopsolve
@@ -105,7 +107,7 @@ def in_some_form(costs, seed, **options):
 
 @pytest.mark.parametrize("name", ["uniform", "distances", "products", "tied"])
 @pytest.mark.parametrize("shape", [(400, 401), (400, 405), (380, 420), (280, 560), (40, 4000)])
-def test_spare_columns_take_about_the_work_of_a_square(name, shape):
+def test_spare_columns_and_rows_agree_with_scipy(name, shape):
     for seed in (2, 3, 4):
         problem = in_some_form(COSTS[name](np.random.default_rng(seed), shape), seed)
         result = hopsolve.solve(problem, steps=10**9, baseline=False)
@@ -116,6 +118,39 @@ def test_spare_columns_take_about_the_work_of_a_square(name, shape):
 def test_product_costs_are_proven_in_few_steps_with_any_spare_columns(spare):
     result = hopsolve.solve(LinearAssignment(COSTS["products"](None, (1000, 1000 + spare))), steps=500, baseline=False)
     assert (result.status, result.objective) == ("optimal", sum(row * (999 - row) for row in range(1000)))
+
+
+@pytest.mark.parametrize("spare", [0, 1, 30, 300, 3000])
+def test_sparse_product_costs_are_proven_in_few_steps_with_any_spare_columns(spare):
+    rng = np.random.default_rng(0)
+    shape = (3000, 3000 + spare)
+    listed = np.column_stack([rng.permutation(shape[1])[: shape[0]], rng.integers(shape[1], size=(shape[0], 9))])
+    rows, columns = np.divmod(np.unique(np.arange(shape[0])[:, None] * shape[1] + listed), shape[1])
+    costs = 1.0 + rows * columns
+    result = hopsolve.solve(
+        LinearAssignment(shape=shape, entries=np.column_stack([rows, columns, costs])), steps=150, baseline=False
+    )
+    matrix = csr_array((costs, (rows.astype(np.int32), columns.astype(np.int32))), shape=shape)
+    assert (result.status, result.objective) == ("optimal", matrix[min_weight_full_bipartite_matching(matrix)].sum())
+
+
+@pytest.mark.parametrize("spare", [0, 1])
+def test_tied_fractions_are_proven_in_few_steps(spare):
+    costs = np.random.default_rng(0).integers(1, 11, (1000, 1000 + spare)) / 10
+    result = hopsolve.solve(LinearAssignment(costs), steps=50, baseline=False)
+    assert (result.status, result.objective) == ("optimal", pytest.approx(100, rel=1e-15))
+
+
+def test_a_budget_may_end_at_any_stage_without_a_false_proof():
+    rng = np.random.default_rng(0)
+    problem = LinearAssignment(COSTS["distances"](rng, (220, 230)) + 1e12 * rng.integers(-1, 2, (220, 1)))
+    optimum = exact_total(problem.costs, hopsolve.solve(problem, steps=10**9, baseline=False).solution.pairs)
+    statuses = set()
+    for steps in range(1, 80):
+        result = hopsolve.solve(problem, steps=steps, baseline=False)
+        statuses.add(result.status)
+        assert result.status == "feasible" or exact_total(problem.costs, result.solution.pairs) == optimum
+    assert statuses == {"feasible", "optimal"}
 
 
 def exact_total(costs, pairs):

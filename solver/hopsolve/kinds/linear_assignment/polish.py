@@ -16,6 +16,7 @@ from hopsolve_api.objectives import is_whole
 
 WORK_SECONDS = 4e-9  # the nominal cost of one unit of the work that `augment` counts
 _NO_ROW = -1
+_MOVED = -2  # in `via_rows`: the column lies on a path that has been used
 
 
 class Matching(NamedTuple):
@@ -36,6 +37,7 @@ class _Frontier(NamedTuple):
     reached: I32
     settled_at: F64  # per column: its distance
     sizes: I64  # of the heap and of `reached`; then the nearest free column
+    awaited: I64  # one number: how many spare columns to settle; 0 ends a search at the first free column
 
 
 @inlined
@@ -79,7 +81,7 @@ def _offer(
     key = base + (cost - matching.prices[column])
     if key < limit and key < frontier.keys[column]:
         frontier.via_rows[column], frontier.via_costs[column] = row, cost
-        if matching.owners[column] < 0:
+        if matching.owners[column] < 0 and frontier.awaited[0] == 0:
             frontier.sizes[2] = column
             return float(key)
         _lower(frontier, column, key)
@@ -90,9 +92,9 @@ def _offer(
 def _search(
     table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, root: int, limit: float
 ) -> tuple[float, int]:
-    """Find the nearest free column from a free row, or with `_NO_ROW` from the frontier's columns.
+    """Find the nearest free column from a free row, or with `_NO_ROW` all awaited ones from the frontier.
 
-    Return its distance, or `limit` if none is nearer, and the work done.
+    Return the distance gone, which is at most `limit`, and the work done.
     """
     width = table.width
     row = i64(root)
@@ -120,6 +122,11 @@ def _search(
             frontier.settled_at[item] = frontier.keys[item]
             frontier.keys[item] = -np.inf
         row = i64(matching.owners[item] if listed else item - width)
+        if row == _NO_ROW:
+            frontier.awaited[0] -= 1
+            if frontier.awaited[0] == 0:
+                return frontier.settled_at[item], work
+            continue
         column = matching.chosen[row]
         base = 0.0 if column < 0 else frontier.settled_at[column] - (matching.paid[row] - matching.prices[column])
 
@@ -138,6 +145,7 @@ def _move_along(matching: Matching, frontier: _Frontier, column: int) -> int:
     """Move each row of the path that ends in this free column one step on. Return the column released, or -1."""
     while column >= 0:
         row = frontier.via_rows[column]
+        frontier.via_rows[column] = _MOVED
         matching.owners[column] = row
         if row == _NO_ROW:
             break
@@ -167,57 +175,62 @@ def _augment(
 
 
 @helper
-def _start_from_matched(matching: Matching, frontier: _Frontier, ceiling: float, limit: float) -> None:
-    """Start a search from every matched column, at its distance below the highest price.
-
-    A free column gets that distance too, outside the heap, so that only a shorter path ends there.
-    """
+def _start_from_ceiling(matching: Matching, frontier: _Frontier, ceiling: float, limit: float) -> None:
+    """Reach each column at its depth below the highest price, and await the spare ones that lie deeper."""
     frontier.sizes[:] = 0
+    frontier.awaited[0] = 0
     for column in range(len(matching.prices)):
         depth = ceiling - matching.prices[column]
-        if matching.owners[column] < 0:
-            frontier.keys[column] = depth if depth > 0 else -np.inf
-        elif depth < limit:
+        spare = matching.owners[column] < 0
+        frontier.via_rows[column] = _MOVED
+        if spare and depth <= 0:
+            frontier.keys[column] = -np.inf
+        elif spare or depth < limit:
+            frontier.awaited[0] += spare
             frontier.via_rows[column] = _NO_ROW
             _lower(frontier, column, depth)
 
 
-@loop_kernel
-def _level_spares(
-    table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, most_work: int
-) -> tuple[bool, int]:
-    """With all rows matched, lower the highest price to that of every spare column. Return if done, and the work.
+@inlined
+def _path_is_unused(matching: Matching, frontier: _Frontier, column: int) -> bool:
+    row = frontier.via_rows[column]
+    while row >= 0:
+        row = frontier.via_rows[matching.chosen[row]]
+    return bool(row == _NO_ROW)
 
-    This is the augmenting path of an imaginary row to which every column costs 0. Each takes a spare column
-    whose price is too low, and releases one at the highest price.
+
+@loop_kernel
+def _level_spares(table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch) -> tuple[bool, int]:
+    """With all rows matched, bring more spare columns to the highest price. Return if all have it, and the work.
+
+    This is the search of imaginary rows to which every column costs 0. A path takes a spare column whose price
+    is too low, and releases one at the highest price. Of paths that meet, one is used and the others must wait.
     """
     prices = matching.prices
-    work = 0
-    while work <= most_work:
-        ceiling = -np.inf
-        lowest_spare = np.inf
-        for column in range(table.width):
-            if matching.owners[column] < 0:
-                lowest_spare = min(lowest_spare, prices[column])
-            else:
-                ceiling = max(ceiling, prices[column])
-        limit = ceiling - lowest_spare
-        _start_from_matched(matching, frontier, ceiling, limit)
-        distance, spent = _search(table, matching, frontier, scratch, _NO_ROW, limit)
-        work += spent + 2 * table.width
-        _reprice(matching, frontier, distance)
-        done = distance >= limit
-        if done:
-            ceiling = lowest_spare
+    ceiling = -np.inf
+    lowest_spare = np.inf
+    for column in range(table.width):
+        if matching.owners[column] < 0:
+            lowest_spare = min(lowest_spare, prices[column])
         else:
-            released = _move_along(matching, frontier, frontier.sizes[2])
-            ceiling = prices[released]
-        for column in range(table.width):
-            prices[column] = min(prices[column], ceiling)
-            frontier.keys[column] = np.inf
-        if done:
-            return True, work
-    return False, work
+            ceiling = max(ceiling, prices[column])
+    limit = max(ceiling - lowest_spare, 0.0)
+    _start_from_ceiling(matching, frontier, ceiling, limit)
+    distance, work = _search(table, matching, frontier, scratch, _NO_ROW, limit)
+    _reprice(matching, frontier, distance)
+    ceiling -= distance
+    done = True
+    for column in range(table.width):
+        if matching.owners[column] < 0 and frontier.via_rows[column] != _MOVED:
+            if _path_is_unused(matching, frontier, column):
+                released = _move_along(matching, frontier, column)
+                ceiling = min(ceiling, prices[released])  # they differ by rounding alone
+            else:
+                done = False
+    for column in range(table.width):
+        prices[column] = min(prices[column], ceiling)
+        frontier.keys[column] = np.inf
+    return done, work + 2 * table.width
 
 
 class Augmenter:
@@ -235,7 +248,15 @@ class Augmenter:
         heap, places, via_rows, reached = np.zeros((4, width + rows + 1), np.int32)
         keys = np.full(width + rows, np.inf)
         self._frontier = _Frontier(
-            keys, heap, places, via_rows, np.empty(width), reached, np.empty(width), np.zeros(3, np.int64)
+            keys,
+            heap,
+            places,
+            via_rows,
+            np.empty(width),
+            reached,
+            np.empty(width),
+            np.zeros(3, np.int64),
+            np.zeros(1, np.int64),
         )
         self._free = np.arange(rows) * _coprime_stride(rows) % rows  # sorted input is a bad order
         self._spares_level = spare_columns(table) == 0
@@ -253,8 +274,8 @@ class Augmenter:
             return work
         if self.matching.chosen.min(initial=0) < 0:
             raise RuntimeError("the table has no matching of all its rows")
-        if not self._spares_level:
-            self._spares_level, more_work = _level_spares(*state, most_work - work)
+        while not self._spares_level and work <= most_work:
+            self._spares_level, more_work = _level_spares(*state)
             work += more_work
         return work
 

@@ -18,30 +18,18 @@ _PROBE_SIZE = 32  # rows and columns that show whether costs are like a product
 _SAMPLED_GAPS = 200  # rows
 _UNIT_WITHOUT_GAPS = 1e-3  # if every row is tied, any temperature will do
 _MOSTLY_TIED = 0.75  # of the rows
-# From other than zero prices, each spare column may cost a search. From zero, paths are long if few are spare.
-_FEW_SPARES = 256
-_FEW_SPARES_PER_ROW = 0.05
 
 
 def first_prices(table: Table) -> F64:
-    """Column prices to start from: ones from a sample of the table, each column's least cost, or zero."""
+    """Column prices to start from: each column's least cost, or better ones from a sample of the table."""
+    rows = len(table.floors)
     if is_like_a_product(table):
         sample = table.matrix[::_SAMPLE_STRIDE, ::_SAMPLE_STRIDE]
         if sample.max() < np.inf:
             smaller = tables.dense(sample, table.sign)
             solved = polish.solved(smaller, first_prices(smaller)).matching
-            rows = np.arange(0, len(table.floors), _SAMPLE_STRIDE)
-            return _capped(table, tables.column_minima(table, rows, solved.paid - solved.prices[solved.chosen]))
-    return np.zeros(table.width) if _has_many_spares(table) else least_costs(table)
-
-
-def _has_many_spares(table: Table) -> bool:
-    return tables.spare_columns(table) > min(_FEW_SPARES, _FEW_SPARES_PER_ROW * len(table.floors))
-
-
-def least_costs(table: Table) -> F64:
-    """Prices that follow each column's least cost, and so take out any constant of a column."""
-    rows = len(table.floors)
+            row_prices = solved.paid - solved.prices[solved.chosen]
+            return _capped(table, tables.column_minima(table, np.arange(0, rows, _SAMPLE_STRIDE), row_prices))
     return _capped(table, tables.column_minima(table, np.arange(rows), np.zeros(rows)))
 
 
@@ -118,8 +106,7 @@ class AssignmentNetwork:
         most = _NEURONS_PER_ROW if len(table.matrix) else len(table.costs)
         rows, self._columns, costs, row_prices, gaps = _neurons(table, prices, most)
         unit = _temperature_unit(gaps)
-        # Equal prices let a tied row take any free column at once, and leave no spare column to level.
-        self.prices_help = np.count_nonzero(gaps == 0) < _MOSTLY_TIED * self._rows and not _has_many_spares(table)
+        self.mostly_tied = np.count_nonzero(gaps == 0) >= _MOSTLY_TIED * self._rows
         count, neurons = self._rows + table.width, np.arange(len(costs), dtype=np.uint32)
         groups = np.concatenate([rows, self._columns + u32(self._rows)])
         starts, members = grouped(groups, np.concatenate([neurons, neurons]), count)

@@ -21,7 +21,7 @@ from hopsolve_api.options import Options
 _AUCTIONED_FROM = 200**2  # cells
 # These count passes over the table.
 _PASSES_BEFORE_AUCTION = 3  # paths that take longer are long
-_PASSES_FROM_A_SAMPLE = 100  # a sample's prices are better than an auction's, so their paths get longer
+_PASSES_FROM_A_SAMPLE = 100  # a sample's prices are better than an auction's, so their paths may take longer
 _LEAST_AUCTION_PASSES = 10
 _MOST_AUCTION_PASSES = 400
 
@@ -69,7 +69,8 @@ class AssignmentSearch(Search):
         schedule = Schedule(steps, 0.6, 0.08 / (1 + self._round), "geometric")
         self._thread.annealer.run(network.core, schedule, budget.part(0.5 * budget.left), min(8, 1 + steps // 6))
         self._round += 1
-        if network.prices_help or not self._thread.options.polish:
+        # Equal prices let a tied row take any free column at once. The network's noise would make its path long.
+        if not network.mostly_tied or not self._thread.options.polish:
             prices = network.column_prices()
             if len(table.matrix) and self._thread.options.polish:
                 # Only differences between prices matter. If none rises, the shortlists need no second pass.
@@ -114,9 +115,9 @@ class AssignmentSearch(Search):
             if not augmenter.done and relax.is_like_a_product(table):
                 augmenter.advance(budget, _PASSES_FROM_A_SAMPLE * one_pass)
             if not augmenter.done and budget.left > _LEAST_AUCTION_PASSES * one_pass:
-                prices = augmenter.matching.prices if prices.any() else self._listed(relax.least_costs(table), budget)
-                prices = auction.lower_prices(table, prices, budget.part(_MOST_AUCTION_PASSES * one_pass))
-                self._listed_at = None
+                prices = auction.lower_prices(
+                    table, augmenter.matching.prices, budget.part(_MOST_AUCTION_PASSES * one_pass)
+                )
                 augmenter = self._augmenter(prices, budget)
         augmenter.advance(budget)
         return augmenter
