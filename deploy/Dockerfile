@@ -18,19 +18,19 @@ RUN apt-get update \
     && apt-get install --yes --no-install-recommends tini \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --home-dir /tmp hopsolve \
-    && install -d -o 10001 -g 10001 /opt/kernels /var/lib/hopsolve
+    && install -d -o 10001 -g 10001 /var/lib/hopsolve
 COPY --from=build /opt/venv /opt/venv
 COPY deploy/dask.yaml /etc/dask/hopsolve.yaml
-COPY deploy/entrypoint.sh /opt/entrypoint.sh
 
 # Numba keys its cache by the CPU's name and its features. Either, if unset, is the building machine's.
 ARG CPU=x86-64-v3
-ENV NUMBA_CPU_NAME=$CPU NUMBA_CPU_FEATURES="" NUMBA_CACHE_DIR=/tmp/kernels HOME=/tmp PATH=/opt/venv/bin:$PATH
+ENV NUMBA_CPU_NAME=$CPU NUMBA_CPU_FEATURES="" NUMBA_CACHE_DIR=/opt/kernels HOME=/tmp PATH=/opt/venv/bin:$PATH
+# As root, whose kernels every user may load.
+RUN hopsolve warmup
 USER 10001:10001
-RUN NUMBA_CACHE_DIR=/opt/kernels hopsolve warmup
 
 WORKDIR /var/lib/hopsolve
 EXPOSE 50051
-ENTRYPOINT ["tini", "--", "sh", "/opt/entrypoint.sh"]
+ENTRYPOINT ["tini", "--"]
 CMD ["hopsolve", "serve", "--address=0.0.0.0:50051", "--data-dir=/var/lib/hopsolve", "--log-format=json", \
     "--tls-cert=/run/secrets/api/tls.crt", "--tls-key=/run/secrets/api/tls.key", "--tokens=/run/secrets/api/tokens"]

@@ -120,7 +120,7 @@ def test_kustomize_confines_every_pod_and_mounts_its_secrets():
         assert pod["securityContext"]["runAsNonRoot"]
         assert f"USER {pod['securityContext']['runAsUser']}:" in DOCKERFILE
         assert container["securityContext"]["readOnlyRootFilesystem"]
-        assert "command" not in container  # it would replace the entry point, which brings the kernels
+        assert "command" not in container  # it would replace the entry point, which reaps orphans
         mounted = {mount["mountPath"] for mount in container["volumeMounts"]}
         assert mounted >= {"/tmp", *(file.rpartition("/")[0] for file in secret_files(container["args"]))}
 

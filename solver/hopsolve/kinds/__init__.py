@@ -29,7 +29,7 @@ def model_type(kind: str) -> type[Model[Any, Any]]:
     name = f"{__name__}.{kind}.search"
     loaded = name in sys.modules
     found: type[Model[Any, Any]] = import_module(name).MODEL
-    if not loaded and import_module("hopsolve.network.jit").first_use.compiled:
+    if not loaded and import_module("hopsolve.network.kernel_cache").first_use.saved:
         warm_up()
     return found
 

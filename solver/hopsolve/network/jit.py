@@ -5,7 +5,6 @@ So no solve compiles on its clock, and an argument of the wrong type is an error
 
 import hashlib
 import inspect
-import logging
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -13,9 +12,10 @@ from typing import Annotated, Any, TypeVar, cast, get_args, get_origin, get_type
 
 import numba
 import numpy as np
-from numba.core import event, types
+from numba.core import typeinfer, types
 from numpy.typing import NDArray
-from platformdirs import user_cache_path
+
+from hopsolve.network.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -43,23 +43,6 @@ _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
 _LANES_SOURCE = str(Path(__file__).with_name("lanes.py"))
 
 
-class _FirstUse(event.Listener):  # type: ignore[misc]
-    """Numba reports a compilation only when its cache has no answer."""
-
-    compiled = False
-
-    def on_start(self, _: object) -> None:
-        if not self.compiled:
-            self.compiled = True
-            logging.getLogger("hopsolve").warning("Compiling kernels for this machine. This happens once.")
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-first_use = _FirstUse()
-
-
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It runs without the GIL, and is cached on disk."""
     return _compile(function)
@@ -84,16 +67,14 @@ def inlined(function: Function) -> Function:
 def _compile(function: Function, **options: bool) -> Function:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
-    # Numba watches only the kernel's own file, so the folder is named after all the code it includes.
     sources = b"".join(map(_digest, sorted({__file__, _LANES_SOURCE, *_source_files(function)})))
-    configured = numba.config.CACHE_DIR
-    root = Path(configured) if configured else user_cache_path("hopsolve")
-    numba.config.CACHE_DIR = str(root / hashlib.sha256(sources).hexdigest()[:16])
-    try:
-        with event.install_listener("numba:compile", first_use):
-            return cast(Function, numba.njit([signature], cache=True, **_OPTIONS, **options)(function))
-    finally:
-        numba.config.CACHE_DIR = configured
+    dispatcher = numba.njit(function, **_OPTIONS, **options)
+    if not numba.config.DISABLE_JIT:
+        dispatcher._cache = KernelCache(function, sources)
+        with typeinfer.register_dispatcher(dispatcher):  # so that a kernel may call itself
+            dispatcher.compile(signature)
+        dispatcher.disable_compile()
+    return cast(Function, dispatcher)
 
 
 def _numba_type(hint: Any) -> Any:

@@ -78,7 +78,7 @@ class Store:
         except BlockingIOError:
             raise InputError(f"another server is using {folder}; give this one a --data-dir of its own") from None
         except (OSError, sqlite3.Error) as error:
-            raise InputError(f"the jobs in {folder} cannot be opened: {error}") from None
+            raise InputError(f"the jobs in {folder} cannot be opened: {error}; see --data-dir") from None
 
     def _prepare(self) -> None:
         database = self._database
