@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.harness import every_core, gap, header, in_a_new_process, mean_row, ortools_gap, row, solve
+from benchmarks.towns import Country
 from hopsolve import Tsp
 
 
@@ -56,4 +57,28 @@ def scale(data):
     row("a million random points, against 0.7124·√n", 120, seconds, memory, 100 * (length / 712.4 - 1))
 
 
-TABLES = [quality, small, network, scale]
+CLUSTERED = {
+    "12 towns of 10": (Country(12, 10, 1), 10),
+    "30 towns of 15": (Country(30, 15, 1), 3),
+    "100 addresses of 3, open": (Country(100, 3, 0, closed=False), 3),
+    "40 uneven towns, 400 stops, lat_lon": (Country(40, 10, 1, "lat_lon", uneven=True), 3),
+    "50 towns of 8 in 5 regions, EUC_2D": (Country(50, 8, 1, "EUC_2D", in_regions=True), 3),
+    "30 towns of 15, matrix": (Country(30, 15, 1, "matrix"), 3),
+    "30 towns of 15, asymmetric, open": (Country(30, 15, 1, "asymmetric", closed=False), 3),
+    "50 towns of 100": (Country(50, 100, 0.01), 1),
+    "16 addresses of 3,125": (Country(16, 3125, 0), 1),
+    "500 uneven towns, 50,000 stops": (Country(500, 100, 0.1, uneven=True), 1),
+}
+
+
+def clustered(data):
+    header("% longer than town by town; default limit, one thread", "seeds", "mean", "worst")
+    for title, (country, seeds) in CLUSTERED.items():
+        gaps = []
+        for seed in range(seeds):
+            problem, rival = country.problem_and_rival(seed)
+            gaps.append(100 * (solve(problem, threads=1).objective / rival - 1))
+        row(title, seeds, float(np.mean(gaps)), max(gaps))
+
+
+TABLES = [quality, small, network, clustered, scale]

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 import hopsolve
 from hopsolve import Tsp
-from hopsolve.kinds.tsp import bound, nearest
+from hopsolve.kinds.tsp import bound, enumeration, nearest
 from hopsolve.kinds.tsp.circuit import Circuit
 from hopsolve.network.budget import Budget
 from tests import oracles
@@ -35,7 +35,7 @@ def test_forms_too_large_for_the_exact_bound_still_reach_the_optimum(monkeypatch
         problem = oracles.random_tsp(np.random.default_rng(seed), least=9, most=11)
         exact = solve(problem, steps=5000)
         with monkeypatch.context() as patch:
-            patch.setattr(bound, "MOST_ENUMERATED", 0)
+            patch.setattr(enumeration, "MOST_CITIES", 0)
             result = solve(problem, steps=5000, target=exact.bound)
         assert result.objective == pytest.approx(exact.bound), seed
         assert result.bound is None or result.bound <= exact.bound + 1e-9 * abs(exact.bound), seed

@@ -55,7 +55,7 @@ def test_a_tour_has_its_length_as_energy():
         circuit = Circuit(problem)
         if circuit.size > 2:
             result = hopsolve.solve(problem, steps=100, baseline=False)
-            order = circuit.order(result.solution).tolist()
+            order = circuit.order(result.solution.tour).tolist()
             used = {frozenset(edge) for edge in zip(order, order[1:] + order[:1], strict=True)}
             neurons = edges.candidates(circuit)
             state = np.array([frozenset(edge) in used for edge in zip(*neurons[:2], strict=True)], float)

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 EUCLIDEAN, GREAT_CIRCLE, ROUNDED, CEILED, MANHATTAN, MAXIMUM, PSEUDO_EUCLIDEAN, GEOGRAPHIC = range(8)
+FINE_EUCLIDEAN = 8  # slower, for coordinates so small that the squares of their differences underflow
+SMALLEST_ORDINARY_COORDINATE = 1e-130
 
 # TSPLIB name: (formula, dimensions)
 TSPLIB_METRICS = {
@@ -21,6 +23,7 @@ TSPLIB_METRICS = {
 EARTH_RADIUS_KM = 6371.0088
 TSPLIB_EARTH_RADIUS_KM = 6378.388
 TSPLIB_PI = 3.141592
+_MAGNIFIED = 2.0**500  # changes no digit of a sine, and keeps its square from underflowing
 
 
 def prepared(formula: int, points: Any) -> Any:
@@ -44,16 +47,20 @@ def distance(formula: int, a: Any, b: Any) -> Any:
         return np.floor(np.sqrt(squared) + 0.5)
     if formula == EUCLIDEAN:
         return np.sqrt(squared)
-    if formula == CEILED:
-        return np.ceil(np.sqrt(squared))
+    if formula == CEILED:  # points that differ are at least 1 apart, even if `squared` has underflowed
+        return np.maximum(np.ceil(np.sqrt(squared)), np.sign(dx + dy))
     if formula == PSEUDO_EUCLIDEAN:
-        return np.ceil(np.sqrt(squared / 10.0))
+        return np.maximum(np.ceil(np.sqrt(squared / 10.0)), np.sign(dx + dy))
     if formula == MANHATTAN:
         return np.floor(dx + dy + dz + 0.5)
     if formula == MAXIMUM:
         return np.floor(np.maximum(np.maximum(dx, dy), dz) + 0.5)
     if formula == GREAT_CIRCLE:
-        haversine = np.sin(dx / 2) ** 2 + np.cos(a[0]) * np.cos(b[0]) * np.sin(dy / 2) ** 2
-        return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(np.minimum(haversine, 1.0)))
+        north = _MAGNIFIED * np.sin(dx / 2)
+        east = _MAGNIFIED * np.sin(dy / 2)
+        half_chord = np.sqrt(north**2 + np.cos(a[0]) * np.cos(b[0]) * east**2) / _MAGNIFIED
+        return 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(half_chord, 1.0))
+    if formula == FINE_EUCLIDEAN:
+        return np.hypot(np.hypot(dx, dy), dz)
     cosine = 0.5 * ((1.0 + np.cos(dy)) * np.cos(dx) - (1.0 - np.cos(dy)) * np.cos(a[0] + b[0]))
     return np.floor(TSPLIB_EARTH_RADIUS_KM * np.arccos(np.minimum(np.maximum(cosine, -1.0), 1.0)) + 1.0)

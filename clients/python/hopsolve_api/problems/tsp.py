@@ -144,12 +144,16 @@ class Tsp(Problem[Tour]):
             name=str(graph.name) or None,
         )
 
-    @property
+    @cached_property
     def formula(self) -> int:
         """Which of the formulas in `metrics` gives the costs of `points` or `lat_lon`."""
         if self.lat_lon is not None:
             return metrics.GREAT_CIRCLE
-        return metrics.EUCLIDEAN if self.metric is None else metrics.TSPLIB_METRICS[self.metric][0]
+        if self.metric is not None:
+            return metrics.TSPLIB_METRICS[self.metric][0]
+        if self.points is not None and self.points[np.abs(self.points) < metrics.SMALLEST_ORDINARY_COORDINATE].any():
+            return metrics.FINE_EUCLIDEAN
+        return metrics.EUCLIDEAN
 
     @cached_property
     def coordinates(self) -> Table | None:

@@ -1,17 +1,21 @@
-"""Proven lower bounds on a tour, valid over all edges."""
+"""A proven lower bound on a tour, valid over all edges."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from hopsolve.kinds.common.rounding import safe_lower_bound
 from hopsolve.kinds.tsp.circuit import Circuit
-from hopsolve.kinds.tsp.costs import Costs, edge_cost, edge_costs, leg_cost
+from hopsolve.kinds.tsp.costs import Costs, edge_cost, edge_costs
+from hopsolve.kinds.tsp.sums import sum_above
 from hopsolve.network.budget import Budget
 from hopsolve.network.driver import CHUNK_SECONDS
-from hopsolve.network.jit import F64, I32, F64x2, I32x2, kernel, loop_kernel, u32, u64
+from hopsolve.network.jit import F64, I32, loop_kernel, u32, u64
+from hopsolve_api.objectives import EPSILON, EXACT_LIMIT, total
 from hopsolve_api.problems import metrics
 
-MOST_ENUMERATED = 12  # cities
+_ROUNDINGS = 4  # two subtractions per edge, in the tree that was found and in the cheapest
 
 
 class _Prim(NamedTuple):
@@ -69,48 +73,17 @@ def one_tree(circuit: Circuit, prices: F64, budget: Budget) -> tuple[float, tupl
     first, second = np.append(prim.nodes[:-1], at_zero), np.append(prim.parents[:-1], np.zeros(2, np.int32))
     lengths = edge_costs(costs, first, second)
     surplus = np.bincount(np.append(first, second), minlength=count) - 2
-    terms = np.concatenate([lengths[lengths > -costs.penalty], -surplus * prices, [circuit.fixed_cost]])
-    rounding = 1e-13 * float(np.abs(terms).sum() + np.abs(prices).sum())
-    return float(terms.sum()) - rounding, (first, second)
+    lengths = lengths[lengths > -costs.penalty]
+    value = sum_above(np.append(lengths, -surplus * prices), -np.inf)
+    # Rounding in the priced costs can make a slightly dearer tree look the cheapest.
+    error = _ROUNDINGS * EPSILON * float(np.abs(lengths).sum() + ((surplus + 2) * np.abs(prices)).sum())
+    value = math.ceil(value - error) if circuit.whole else safe_lower_bound(value, error)
+    return _with_constants(circuit, value), (first, second)
 
 
-@kernel
-def _city_costs(costs: Costs, count: int) -> F64x2:
-    """A fixed arc of a split graph forbids the other ways out of its city."""
-    matrix = np.empty((count, count))
-    for origin in range(count):
-        bound_to = costs.fixed[2 * origin + 1, 1] // 2 if costs.split else -1
-        for destination in range(count):
-            allowed = bound_to < 0 or bound_to == destination
-            matrix[origin, destination] = leg_cost(costs, origin, destination) if allowed else np.inf
-    return matrix
-
-
-@kernel
-def _shortest_tour(matrix: F64x2, fixed: I32x2) -> float:
-    """Dynamic programming over the sets of cities that a path from city 0 has visited."""
-    count = len(matrix)
-    everyone, partners = (1 << count) - 1, np.zeros(count, np.int64)
-    for city in range(len(fixed)):
-        for partner in fixed[city]:
-            partners[city] |= 1 << partner if partner >= 0 else 0
-    shortest = np.full((everyone + 1, count), np.inf)
-    shortest[1, 0] = 0
-    for visited in range(1, everyone, 2):
-        for last in range(count):
-            for city in range(count * (shortest[visited, last] < np.inf)):
-                # A city's visited partners must be the one before it, or city 0 if it is the last.
-                grown = visited | 1 << city
-                adjacent = 1 << last | (grown == everyone)
-                if grown != visited and partners[city] & visited & ~adjacent == 0:
-                    shortest[grown, city] = min(shortest[grown, city], shortest[visited, last] + matrix[last, city])
-    best = np.inf
-    for last in range(1, count):
-        best = min(best, shortest[everyone, last] + matrix[last, 0])
-    return best
-
-
-def enumerated(circuit: Circuit) -> float:
-    """The optimum of a tiny problem; `inf` if it has no tour."""
-    matrix = _city_costs(circuit.costs, circuit.size >> circuit.split)
-    return _shortest_tour(matrix, circuit.costs.fixed[: 0 if circuit.split else None])
+def _with_constants(circuit: Circuit, value: float) -> float:
+    """Turn a bound under the search's costs into one under the problem's."""
+    terms = np.append(circuit.constants, value)
+    magnitude = float(np.abs(terms).sum())
+    exact = circuit.whole and magnitude < EXACT_LIMIT
+    return safe_lower_bound(total(terms), 0.0 if exact else EPSILON * magnitude)

@@ -73,3 +73,11 @@ def edge_costs(costs: Costs, first: I32, second: I32) -> F64:
     for edge in range(len(first)):
         found[edge] = edge_cost(costs, first[edge], second[edge])
     return found
+
+
+@kernel
+def leg_costs(costs: Costs, origins: I64, destinations: I64) -> F64:
+    found = np.empty(len(origins))
+    for leg in range(len(origins)):
+        found[leg] = leg_cost(costs, origins[leg], destinations[leg])
+    return found

@@ -8,7 +8,7 @@ import numpy as np
 
 from hopsolve.kinds.tsp.costs import Costs, edge_cost
 from hopsolve.kinds.tsp.edges import Neighbours
-from hopsolve.kinds.tsp.tour import Journal, Tour, exchange, reorder, roll_back, run_extent, run_of, trace
+from hopsolve.kinds.tsp.tour import Journal, Tour, exact_gain, exchange, reorder, roll_back, run_extent, run_of, trace
 from hopsolve.network.jit import I32, I64, U64, I32x2, inlined, kernel, loop_kernel, u32, u64
 from hopsolve.network.noise import below
 
@@ -121,7 +121,7 @@ def take_cycles(
                 break
             joined, spent = _join_smallest(costs, tour, near, journal, runs, join)
             gain, work = gain + joined, work + spent
-        if gain > 0:
+        if gain > 0 and exact_gain(journal, 0) > 0:
             gained += gain
             reorder(tour, journal, runs)
         else:

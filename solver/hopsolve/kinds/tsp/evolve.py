@@ -1,23 +1,33 @@
 """One thread's search for a tour: the network ranks the edges, and a herd of tours is bred from them."""
 
 import math
+import threading
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
-from hopsolve.kinds.common.search import Candidate, Search, Thread
-from hopsolve.kinds.tsp import bound, decode, edges, relax
+from hopsolve.kinds.common.search import Candidate, Infeasible, Search, Thread
+from hopsolve.kinds.tsp import bound, decode, edges, effort, enumeration, forest, relax, towns
+from hopsolve.kinds.tsp.ascent import Ascent
 from hopsolve.kinds.tsp.circuit import Circuit
 from hopsolve.kinds.tsp.costs import MATRIX
 from hopsolve.kinds.tsp.improver import Improver
 from hopsolve.kinds.tsp.tour import Tour, from_order
 from hopsolve.network.budget import Budget
-from hopsolve.network.driver import CHUNK_SECONDS
-from hopsolve.network.jit import F64, I32
+from hopsolve.network.driver import CALL_SECONDS, CHUNK_SECONDS, Annealer
+from hopsolve.network.jit import F64, I32, I64
 from hopsolve.network.schedule import Schedule
+from hopsolve_api.objectives import better
 
 SMALLEST_HERD = 5  # with time for fewer tours, kicking one is better
 BOUND_SHARE = 0.1  # of the first thread's budget
+RANKING_SHARE = 0.06  # of the budget, for one anneal or ascent that a polish follows
+TOWN_SHARE = 0.9  # of the budget that is left, for the order of the towns, if all the length lies between them
+TOWN_PATIENCE = 3  # the most that a round spends on that order, in default time limits of the towns' own problem
+BLUR = 0.25  # the noise on the ranks of a herd's edges, in the unit of the network's temperature
 
 
 class Shared:
@@ -30,6 +40,22 @@ class Shared:
             self.edges = edges.from_pairs(circuit.costs, self.edges[:2], (order, np.roll(order, 1)))
         self.step_seconds = relax.step_seconds(circuit.size, len(self.edges.costs))
         self.herds: dict[int, list[Tour]] = {}  # by thread; a tour that stands here never changes
+        self._lock = threading.Lock()
+        self._sought_towns = False
+        self._towns: tuple[towns.Towns, Shared] | None = None
+
+    def towns(self, budget: Budget) -> "tuple[towns.Towns, Shared] | None":
+        """The towns and their own encoded problem, if there are any and `budget` has room to find them."""
+        seconds = towns.seconds(self.circuit, self.edges)
+        if budget.left < 2 * seconds:
+            return None
+        budget.spend(seconds)
+        with self._lock:
+            if not self._sought_towns and (found := towns.find(self.circuit, self.edges)):
+                with suppress(Infeasible):  # the stops that stand for the towns may lack the arcs between them
+                    self._towns = (found, Shared(Circuit(found.problem)))
+            self._sought_towns = True
+        return self._towns
 
     def candidate(self, order: I32) -> Candidate:
         if self.circuit.size < 3:  # there is only one tour
@@ -43,8 +69,10 @@ class TourSearch(Search):
         self._costs, self._size, self._edges = shared.circuit.costs, shared.circuit.size, shared.edges
         self._herds = shared.herds if thread.options.steps is None else {}
         self.shortest_round = 12 * shared.step_seconds
-        self._improver: Improver | None = None
-        self._blur: F64 | float = 0.0  # the noise on the ranks that makes one greedy tour differ from the next
+        self._ranks: F64 | None = None  # of the edges, from the latest anneal or ascent
+        self._prices: F64 | None = None  # of the nodes, likewise, until they have been used for a bound
+        self._town_search: TownSearch | None = None
+        self._blur = 0.0  # the noise on the ranks that makes one greedy tour differ from the next
         self._bound: float | None = None
         self._best: Tour | None = None
         self._total = 0.0  # the budget at the start
@@ -57,32 +85,35 @@ class TourSearch(Search):
         self._total, self._round = self._total or budget.left, self._round + 1
         noise = 0.01 if self._round <= 2 else self._rng.uniform(0.02, 0.3 + 5 / self._size)
         network = relax.EdgeNetwork(self._circuit, self._edges, noise, self._rng, self._thread.gpu)
-        seconds = (0.06 if self._thread.options.polish else 0.5) * self._total
+        seconds = (RANKING_SHARE if self._thread.options.polish else 0.5) * self._total
         steps = int(np.clip(seconds / network.step_seconds, 10, 24 * min(self._round, 2)))
         share = budget.part(0.8 * budget.left - 5 * network.step_seconds)
         self._thread.annealer.run(network, Schedule(steps, 3, 0.01, "geometric"), share, min(8, steps // 6))
         potentials = network.potentials()
         order = decode.rounded_tour(self._circuit, network.degrees, self._edges, potentials, budget.left / 2)
         budget.spend(3 * decode.seconds(self._circuit) + 2 * network.step_seconds)
-        self._rank(-potentials, 0.25 * network.unit, budget)
-        self._price_all_edges(network.node_prices(), budget)
+        self._ranks = -potentials
+        self._blur = BLUR * network.unit
+        self._prices = network.node_prices()
         return self._shared.candidate(order)
 
     def construct(self, budget: Budget) -> Candidate:
         self._total, self._round = self._total or budget.left, self._round + 1
         if self._size < 3:
             return self._shared.candidate(np.arange(self._size, dtype=np.int32))
-        costs = self._edges.costs
-        self._rank(costs, 0.15 * (costs - costs.min(initial=0)), budget)
-        budget.spend(3 * decode.seconds(self._circuit))
-        return self._shared.candidate(decode.greedy_tour(self._circuit, self._edges, costs))
+        ascent = Ascent(self._circuit, self._edges, *relax.first_prices(self._circuit, self._edges))
+        ascent.climb(budget.part(min(RANKING_SHARE * self._total, budget.left / 2)))
+        self._ranks = ascent.ranks()
+        self._blur = BLUR * ascent.unit
+        self._prices = ascent.prices
+        budget.spend(3 * decode.seconds(self._circuit) + forest.seconds(len(self._ranks)))
+        return self._shared.candidate(decode.greedy_tour(self._circuit, self._edges, self._ranks))
 
-    def _rank(self, ranks: F64, blur: F64 | float, budget: Budget) -> None:
-        if self._thread.options.polish and budget.left > 2 * self._shared.step_seconds:
-            self._improver, self._blur = Improver(self._costs, self._edges, ranks, self._rng), blur
-
-    def _price_all_edges(self, prices: F64, budget: Budget) -> None:
+    def _price_all_edges(self, budget: Budget) -> None:
         """Prove a bound, and give the next anneal the good edges that this one lacked."""
+        if (prices := self._prices) is None:
+            return
+        self._prices = None
         is_matrix = self._costs.source == MATRIX
         seconds = bound.one_tree_seconds(self._circuit) * (3 if is_matrix else 1)
         allowed = BOUND_SHARE * self._total * (1 if self._thread.index == 0 else 0.2) - self._pricing_seconds
@@ -95,17 +126,25 @@ class TourSearch(Search):
             pairs.append(edges.pairs_of(nodes, edges.cheapest(self._costs, nodes, prices, 6)))
             budget.spend(2 * bound.one_tree_seconds(self._circuit))
         self._edges = edges.from_pairs(self._costs, *pairs)
+        self._ranks = None
 
     def prove(self, budget: Budget) -> float | None:
-        return self._bound if self._bound is None or not self._circuit.whole else math.ceil(self._bound)
+        self._price_all_edges(budget)
+        return self._bound
 
     def adopt(self, candidate: Candidate) -> None:
         self._best = from_order(self._costs, candidate.state)
 
     def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
-        if (improver := self._improver) is None or budget.over:
+        if self._ranks is None or budget.left <= 2 * self._shared.step_seconds:
             return
-        tour = improver.descended(from_order(self._costs, start.state), budget, depth=3)
+        improver = Improver(self._costs, self._edges, self._ranks, self._rng)
+        if self._round == 1 and (found := self._shared.towns(budget)):
+            self._town_search = TownSearch(*found, self._thread)
+        if self._town_search is not None:
+            self._town_search.improve(budget)
+        self._price_all_edges(budget)
+        tour = improver.descended(self._town_by_town(improver, start.state), budget, depth=3)
         yield from self._offer(improver, tour)
         tour = improver.descended(tour, budget)
         yield from self._offer(improver, tour)
@@ -120,6 +159,14 @@ class TourSearch(Search):
             yield from self._breed(improver, herd, budget)
         yield from self._kick(improver, budget.part(2e-5 * self._size) if members >= SMALLEST_HERD else budget)
 
+    def _town_by_town(self, improver: Improver, order: I32) -> Tour:
+        """The tour in this order, or rearranged to follow the best order of the towns if that is shorter."""
+        tour = from_order(self._costs, order)
+        if self._town_search is None:
+            return tour
+        visits = self._town_search.arranged(self._circuit.visits(order))
+        return min(tour, from_order(self._costs, self._circuit.order(visits)), key=improver.length)
+
     def _seed(self, improver: Improver, first: Tour, members: int, budget: Budget) -> list[Tour]:
         herd = self._herds[self._thread.index] = [first]
         cutoff = np.sort(improver.ranks)[: 3 * self._size].max(initial=-np.inf)
@@ -127,7 +174,7 @@ class TourSearch(Search):
             ranks = self._rng.normal(improver.ranks, self._blur)
             order = decode.greedy_tour(self._circuit, improver.edges, np.where(ranks <= cutoff, ranks, np.inf))
             budget.spend(decode.seconds(self._circuit))
-            herd.append(improver.descended(from_order(self._costs, order), budget))
+            herd.append(improver.descended(self._town_by_town(improver, order), budget))
         return herd
 
     def _breed(self, improver: Improver, herd: list[Tour], budget: Budget) -> Iterator[Candidate]:
@@ -162,4 +209,39 @@ class TourSearch(Search):
         if length <= before:
             self._best = tour
         if length < before and tour.lengths.max() < self._costs.penalty:
-            yield Candidate(length + self._circuit.fixed_cost, tour.order)
+            yield self._shared.candidate(tour.order)
+
+
+class TownSearch:
+    """Looks for the best order of the towns, with a whole search of their own problem. It is part of the polish."""
+
+    def __init__(self, found: towns.Towns, shared: Shared, thread: Thread) -> None:
+        self._towns = found
+        self._circuit = shared.circuit
+        self._with_network = thread.options.network
+        # Its own annealer keeps these anneals out of the report on the network.
+        self._search = TourSearch(shared, replace(thread, annealer=Annealer(thread.rng), gpu=None))
+        self._best = Candidate(math.inf, np.arange(self._circuit.size, dtype=np.int32))
+        self._settled = found.problem.node_count <= enumeration.MOST_CITIES
+        if self._settled and (order := enumeration.shortest_order(self._circuit)) is not None:
+            self._best = shared.candidate(order)
+
+    def improve(self, budget: Budget) -> None:
+        """Spend time in proportion to the length that lies between the towns."""
+        useful = TOWN_PATIENCE * effort(self._towns.problem).default
+        part = budget.part(min(TOWN_SHARE * self._towns.share * budget.left, useful))
+        search = self._search
+        while not self._settled and not part.over:
+            start = search.relax(part) if self._with_network else search.construct(part)
+            self._best = min(self._best, start, *search.polish(start, part), key=attrgetter("objective"))
+            lowest = search.prove(part)
+            self._settled = lowest is not None and not better(lowest, self._best.objective, maximize=False)
+            part.spend(CALL_SECONDS)
+            if part.left <= search.shortest_round:
+                return
+
+    def arranged(self, stops: I64) -> I64:
+        """The stops, town by town. They stay as they are while no order of the towns is known."""
+        if self._best.objective == math.inf:
+            return stops
+        return self._towns.in_turn(self._circuit.visits(self._best.state), stops)

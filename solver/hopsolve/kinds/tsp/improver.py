@@ -5,6 +5,7 @@ import numpy as np
 from hopsolve.kinds.tsp import crossover, polish
 from hopsolve.kinds.tsp.costs import Costs
 from hopsolve.kinds.tsp.edges import Edges, best_neighbours
+from hopsolve.kinds.tsp.sums import sum_above
 from hopsolve.kinds.tsp.tour import Tour, new_journal
 from hopsolve.network.budget import Budget
 from hopsolve.network.driver import CHUNK_SECONDS
@@ -25,7 +26,7 @@ class Improver:
 
     def length(self, tour: Tour) -> float:
         """Without the fixed edges, and with the penalty of any forbidden one."""
-        return float(tour.lengths.sum(where=tour.lengths > -self._costs.penalty)) / 2
+        return sum_above(tour.lengths.ravel(), -self._costs.penalty) / 2
 
     def descended(self, tour: Tour, budget: Budget, depth: int = DEPTH) -> Tour:
         tour = _copy(tour)
@@ -61,7 +62,7 @@ class Improver:
             budget.spend(work * polish.WORK_SECONDS)
             if budget.over:
                 break
-        return child if gained > 1e-9 * abs(float(tour.lengths[0].max())) else None  # less is a rounding error
+        return child if gained > 0 else None
 
 
 def _chunk(budget: Budget) -> int:

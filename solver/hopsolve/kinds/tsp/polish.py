@@ -6,7 +6,7 @@ import numpy as np
 
 from hopsolve.kinds.tsp.costs import Costs, edge_cost
 from hopsolve.kinds.tsp.edges import Neighbours
-from hopsolve.kinds.tsp.tour import JOURNAL_SIZE, Journal, Tour, exchange, linked, reorder, roll_back, trace
+from hopsolve.kinds.tsp.tour import JOURNAL_SIZE, Journal, Tour, exact_gain, exchange, linked, reorder, roll_back, trace
 from hopsolve.network.jit import F64, I32, I64, U64, Flags, helper, inlined, loop_kernel, u32, u64
 from hopsolve.network.noise import below
 
@@ -93,7 +93,7 @@ def _apply(costs: Costs, tour: Tour, journal: Journal, agenda: Agenda, edges: in
     if np.isnan(exchange(costs, tour, journal, agenda.chain, 2 * edges)):
         return False
     runs, loops, moved = trace(tour, journal, mark, mark + 2 * edges)
-    if loops > 1 or moved > _LONGEST_REORDER:
+    if loops > 1 or moved > _LONGEST_REORDER or exact_gain(journal, mark) <= 0:
         roll_back(tour, journal, mark)
         return False
     reorder(tour, journal, runs)
@@ -134,7 +134,7 @@ def _improve(costs: Costs, tour: Tour, near: Neighbours, journal: Journal, agend
             if freed != origin and gain > near.costs[origin, 0]:
                 closed = gain - edge_cost(costs, freed, origin)
                 work += 2
-                if closed > 1e-11 * abs(gain) + 1e-11 * abs(gains[1]) and not linked(tour, freed, origin):
+                if closed > 0 and not linked(tour, freed, origin):
                     work += 15
                     if _closes_one_loop(tour, chain, level + 1) and _apply(costs, tour, journal, agenda, level + 1):
                         agenda.counters[_WORK] += work
@@ -209,7 +209,7 @@ def kick(
                 gain += _improve(costs, tour, near, journal, agenda, depth)
             else:
                 _dequeue(agenda)
-        if not (usable and gain >= 0):
+        if not (usable and gain >= 0 and exact_gain(journal, 0) >= 0):
             changed = journal.size[0]
             roll_back(tour, journal, 0)
             reorder(tour, journal, trace(tour, journal, 0, changed)[0])

@@ -35,7 +35,7 @@ class EdgeNetwork:
         starts, members = priced.grouped(ends, np.tile(np.arange(self.neurons, dtype=np.uint32), 2), count)
         targets = np.minimum((self._fixed < 0).sum(axis=1), np.diff(starts)).astype(np.float64)
         self.degrees = Constraints(starts, members, targets, np.full(count, EXACTLY, np.int8))
-        prices, self.unit = _first_prices(circuit, edges)
+        prices, self.unit = first_prices(circuit, edges)
         costs = edges.costs + noise * self.unit * rng.standard_normal(self.neurons)
         self._core = priced_network(gpu, costs, self.degrees, prices, self.unit, _GPU_SWEEPS if gpu else SWEEPS, 1.6)
         self.device, self.sweeps = self._core.device, self._core.sweeps
@@ -86,7 +86,7 @@ class EdgeNetwork:
         return node_prices
 
 
-def _first_prices(circuit: Circuit, edges: Edges) -> tuple[F64, float]:
+def first_prices(circuit: Circuit, edges: Edges) -> tuple[F64, float]:
     """Return prices that roughly balance the nodes, and the typical cost that separates good edges from poor."""
     count, extra = circuit.size, circuit.costs.cities << circuit.split
     real = np.maximum(edges.first, edges.second) < extra

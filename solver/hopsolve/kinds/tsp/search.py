@@ -1,30 +1,31 @@
 """The TSP's model."""
 
 from hopsolve.kinds.common.search import Candidate, Infeasible, Model, Search, Thread
-from hopsolve.kinds.tsp import bound, edges
+from hopsolve.kinds.tsp import edges, enumeration
 from hopsolve.kinds.tsp.circuit import Circuit
 from hopsolve.kinds.tsp.evolve import Shared, TourSearch
 from hopsolve.network.jit import I32
 from hopsolve.network.priced import PricedEnergy
 from hopsolve_api import Tour, Tsp
+from hopsolve_api.objectives import total
 from hopsolve_api.options import Options
 
 
 class TspModel(Model[Tsp, Tour]):
     def __init__(self, problem: Tsp, options: Options) -> None:
         self._circuit = circuit = Circuit(problem)
-        if 1 < problem.node_count <= bound.MOST_ENUMERATED:
-            self.bound = bound.enumerated(circuit)
-            if self.bound == float("inf"):
-                raise Infeasible("every order of the cities uses a forbidden arc or misses a fixed edge")
         self._shared = Shared(circuit)
         self.step_seconds = self._shared.step_seconds
+        if 1 < problem.node_count <= enumeration.MOST_CITIES:
+            if (order := enumeration.shortest_order(circuit)) is None:
+                raise Infeasible("every order of the cities uses a forbidden arc or misses a fixed edge")
+            self.proven = self._shared.candidate(order)._replace(optimal=True)
 
     @classmethod
     def energy(cls, problem: Tsp) -> PricedEnergy:
-        """The tour's length, over the candidate edges. Fixed edges have no neuron, and are in the offset."""
+        """The tour's length, over the candidate edges. Fixed edges and large constants are in the offset."""
         circuit = Circuit(problem)
-        return PricedEnergy(edges.candidates(circuit).costs, circuit.fixed_cost)
+        return PricedEnergy(edges.candidates(circuit).costs, total(circuit.constants))
 
     def search(self, thread: Thread) -> Search:
         return TourSearch(self._shared, thread)
@@ -33,7 +34,7 @@ class TspModel(Model[Tsp, Tour]):
         return self._circuit.tour(state)
 
     def candidate(self, solution: Tour) -> Candidate:
-        return self._shared.candidate(self._circuit.order(solution))
+        return self._shared.candidate(self._circuit.order(solution.tour))
 
 
 MODEL = TspModel

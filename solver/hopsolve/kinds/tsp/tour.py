@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopsolve.kinds.tsp.costs import Costs, edge_cost
+from hopsolve.kinds.tsp.sums import add
 from hopsolve.network.jit import F64, I32, I64, F64x2, I32x2, helper, inlined, kernel, u32, u64
 
 JOURNAL_SIZE = 8192
@@ -23,7 +24,8 @@ class Journal(NamedTuple):
     """The changes of links, each as (node, side, former neighbour), and scratch space for tracing them."""
 
     changes: I32x2
-    lengths: F64
+    lengths: F64  # of the former edges
+    new_lengths: F64
     size: I64  # one value
     cuts: I32  # sorted places after which the order is broken; run k ends at cuts[k]
     loops: I32  # per run: its loop
@@ -34,7 +36,8 @@ class Journal(NamedTuple):
 def new_journal(nodes: int) -> Journal:
     cuts, loops, walk = np.empty((3, JOURNAL_SIZE), np.int32)
     changes = np.empty((JOURNAL_SIZE, 3), np.int32)
-    return Journal(changes, np.empty(JOURNAL_SIZE), np.zeros(1, np.int64), cuts, loops, walk, np.empty(nodes, np.int32))
+    lengths, new_lengths = np.empty((2, JOURNAL_SIZE))
+    return Journal(changes, lengths, new_lengths, np.zeros(1, np.int64), cuts, loops, walk, np.empty(nodes, np.int32))
 
 
 @kernel
@@ -58,6 +61,7 @@ def _relink(tour: Tour, journal: Journal, node: int, old: int, new: int, length:
     at, side = u64(journal.size[0]), u64(tour.links[u32(node), 0] != old)
     journal.changes[at, 0], journal.changes[at, 1], journal.changes[at, 2] = node, side, old
     journal.lengths[at] = tour.lengths[u32(node), side]
+    journal.new_lengths[at] = length
     tour.links[u32(node), side], tour.lengths[u32(node), side] = new, length
     journal.size[0] += 1
 
@@ -69,6 +73,16 @@ def roll_back(tour: Tour, journal: Journal, size: int) -> None:
         node, side = u32(journal.changes[at, 0]), u32(journal.changes[at, 1])
         tour.links[node, side], tour.lengths[node, side] = journal.changes[at, 2], journal.lengths[at]
     journal.size[0] = size
+
+
+@helper
+def exact_gain(journal: Journal, size: int) -> float:
+    """What the changes have gained since the journal had this size, even if huge edges came and went."""
+    total = 0.0
+    lost = 0.0
+    for at in range(u64(size), u64(journal.size[0])):
+        total, lost = add(total, lost, journal.lengths[at] - journal.new_lengths[at])  # one of the two is 0
+    return (total + lost) / 2  # each edge is noted at both ends
 
 
 @helper
