@@ -25,12 +25,12 @@ def files(data):
 
 
 def against_ortools(data):
-    header("10 s", "Hopsolve", "network alone", "OR-Tools", "best known", "winner")
+    header("10 s", "Hopsolve", "network alone", "OR-Tools", "best known", "winner", "OR-Tools' outcome")
     with served() as client:
         for name, problem, best_known in data.named("G22", "bqp500-1", "pr1002", "ta41", "sko100a", "assign500"):
             result = client.solve(problem, time_limit=10)
             objectives = (result.objective, result.network.objective, result.baseline.objective, int(best_known))
-            row(name, *objectives, result.comparison.winner)
+            row(name, *objectives, result.comparison.winner, result.baseline.outcome)
 
 
 def start_up(_):

@@ -85,7 +85,7 @@ def test_a_batch_ends_with_wins_ties_and_gaps(command, tmp_path):
     status, out, err = command("solve", *files, "--time-limit", 5, "--best-known", tmp_path / "known.csv")
     assert status == 0
     assert "Hopsolve 15 (optimal, gap 20.000%)" in out
-    assert out.splitlines()[-1].split() == ["all", "3", "3", "0", "3", "0", "0", "10.000", "10.000"]
+    assert out.splitlines()[-1].split() == ["all", "3", "3", "0", "0", "3", "0", "0", "10.000", "10.000"]
     assert "listed for 1 of 3" in err
 
 

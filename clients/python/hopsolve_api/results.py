@@ -14,6 +14,7 @@ Status = Literal["optimal", "feasible", "infeasible", "unknown"]
 StoppedBy = Literal["proof", "time_limit", "deadline", "steps", "target", "cancelled"]
 Side = Literal["hopfield", "ortools"]
 Winner = Literal["hopfield", "ortools", "tie"]
+BaselineOutcome = Literal["answered", "start_only", "no_solution"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Baseline(Generic[S]):
     bound: float | None
     seconds: float | None
     message: str | None
+    outcome: BaselineOutcome | None = None  # whether its search gave the answer, or proved it
 
 
 @dataclass(frozen=True)

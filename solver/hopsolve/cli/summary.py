@@ -12,10 +12,12 @@ from hopsolve_api.formats import csv_text
 
 Row = dict[str, Any]
 
+_COUNTED = {"hopfield": "wins", "walkover": "walkovers", "tie": "ties", "ortools": "losses", None: "no winner"}
 _REPORTED = {
     "name": "problem", "outdated": "outdated", "kind": "kind",
     "seed": "seed", "status": "status", "objective": "Hopsolve",
     "gap_percent": "gap %", "network_objective": "network alone", "bound": "bound", "baseline_objective": "OR-Tools",
+    "baseline_outcome": "its outcome",
     "baseline_gap_percent": "its gap %", "advantage_percent": "lead %", "seconds": "seconds",
     "baseline_seconds": "its seconds", "stopped_by": "stopped by", "device": "device", "file": "file",
 }  # fmt: skip
@@ -37,7 +39,8 @@ def row_of(record: Record, best_known: Mapping[str, float]) -> Row:
         "status": record["best"]["status"], "best_objective": record["best"]["objective"],
         "winner": record["comparison"]["winner"], "advantage_percent": advantage and 100 * advantage,
         "objective": record["objective"], "network_objective": network.get("objective"), "bound": record["bound"],
-        "baseline_objective": theirs.get("objective"), "best_known": known, "gap_percent": gap(record["objective"]),
+        "baseline_objective": theirs.get("objective"), "baseline_outcome": theirs.get("outcome"),
+        "best_known": known, "gap_percent": gap(record["objective"]),
         "baseline_gap_percent": gap(theirs.get("objective")), "seconds": record["seconds"],
         "baseline_seconds": theirs.get("seconds"), "stopped_by": record["stopped_by"], "device": network.get("device"),
         **{name: run[name] for name in ("seed", "threads", "time_limit", "steps", "version")},
@@ -46,16 +49,23 @@ def row_of(record: Record, best_known: Mapping[str, float]) -> Row:
     }  # fmt: skip
 
 
+def _standing(row: Row) -> str | None:
+    """The winner, or "walkover" where we beat no more than OR-Tools' start."""
+    is_unanswered = row["baseline_objective"] is None or row["baseline_outcome"] == "start_only"
+    return "walkover" if row["winner"] == "hopfield" and is_unanswered else row["winner"]
+
+
 def totals(rows: Sequence[Row]) -> list[list[Any]]:
-    """A table, with its headings, of our wins, ties and losses by kind."""
+    """A table, with its headings, of our wins, walkovers, ties and losses by kind."""
     groups = {kind: [row for row in rows if row["kind"] == kind] for kind in sorted({row["kind"] for row in rows})}
     gaps = {"gap_percent": "mean gap %", "baseline_gap_percent": "OR-Tools' %"}
     gaps = {column: title for column, title in gaps.items() if any(row[column] is not None for row in rows)}
-    table: list[list[Any]] = [["", "problems", "optimal", "wins", "ties", "losses", "no winner", *gaps.values()]]
+    table: list[list[Any]] = [["", "problems", "optimal", *_COUNTED.values(), *gaps.values()]]
     for title, group in (groups | {"all": list(rows)} if len(groups) > 1 else groups).items():
-        winners, optimal = Counter(row["winner"] for row in group), sum(row["status"] == "optimal" for row in group)
+        standings = Counter(map(_standing, group))
+        optimal = sum(row["status"] == "optimal" for row in group)
         known = [[row[column] for row in group if row[column] is not None] for column in gaps]
-        counts = [winners[winner] for winner in ("hopfield", "tie", "ortools", None)]
+        counts = [standings[standing] for standing in _COUNTED]
         table.append(
             [title, len(group), optimal, *counts, *(f"{mean(values):z.3f}" if values else None for values in known)]
         )
@@ -82,7 +92,7 @@ def rebuild(folder: Folder, best_known: Mapping[str, float]) -> list[str]:
             column for column in _REPORTED if column == "name" or any(row[column] is not None for row in rows.values())
         ]
         lines = [
-            report.Row([row[column] for column in shown], row["winner"], records.picture(folder, key))
+            report.Row([row[column] for column in shown], _standing(row), records.picture(folder, key))
             for key, row in rows.items()
         ]
         write(
@@ -115,8 +125,10 @@ def _rows(folder: Folder, best_known: Mapping[str, float], notes: list[str]) -> 
 
 
 def _sentence(rows: Sequence[Row]) -> str:
-    winners, unfinished = Counter(row["winner"] for row in rows), sum(row["done"] == "no" for row in rows)
+    winners = Counter(map(_standing, rows))
+    unfinished = sum(row["done"] == "no" for row in rows)
     counts = {f"won by {name}": winners[side] for side, name in SIDE_NAMES.items()}
+    counts["where OR-Tools had nothing or only its start"] = winners["walkover"]
     counts |= {"tied": winners["tie"], "with no winner": winners[None] - unfinished, "interrupted": unfinished}
     parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count > 0)
     return f"{len(rows):,} result{'s' * (len(rows) != 1)}: {parts}."

@@ -12,12 +12,15 @@ from hopsolve.plots.words import SIDE_COLOURS, SIDE_NAMES, number, printable, sh
 
 _LONGEST_NAME, _LONGEST_LINE = 100, 50
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-_OUTCOMES = {side: f"{name} wins" for side, name in SIDE_NAMES.items()} | {"tie": "a tie"}
+_OUTCOMES = {side: f"{name} wins" for side, name in SIDE_NAMES.items()} | {
+    "walkover": "OR-Tools had nothing or only its start",
+    "tie": "a tie",
+}
 
 
 class Row(NamedTuple):
     cells: Sequence[str | float | None]  # the first is the problem's name
-    winner: str | None  # "hopfield", "ortools" or "tie"
+    winner: str | None  # "hopfield", "ortools", "walkover" or "tie"
     picture: bytes | None  # a PNG
 
 

@@ -1,6 +1,8 @@
 """The wording and colours that pictures and pages share."""
 
-from hopsolve_api.results import Comparison
+from typing import Any
+
+from hopsolve_api.results import Baseline, Comparison
 
 SIDE_NAMES = {"hopfield": "Hopsolve", "ortools": "OR-Tools"}
 SIDE_COLOURS = {"hopfield": "#0072B2", "ortools": "#D55E00"}  # Okabe and Ito's, for colour-blind readers
@@ -28,7 +30,13 @@ def number(value: float) -> str:
     return f"{value:,.2f}".removesuffix(".00") if 1e4 <= abs(value) < 1e16 else f"{value:,.6g}"
 
 
-def verdict(comparison: Comparison) -> str:
+def verdict(comparison: Comparison, baseline: Baseline[Any]) -> str:
+    if comparison.winner is not None and baseline.outcome == "start_only":
+        return f"{_winner(comparison)} OR-Tools did not improve on its start."
+    return _winner(comparison)
+
+
+def _winner(comparison: Comparison) -> str:
     if comparison.winner == "tie":
         return "A tie."
     if comparison.winner is None:

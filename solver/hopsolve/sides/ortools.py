@@ -8,14 +8,14 @@ from typing import Any
 
 from hopsolve import kinds
 from hopsolve.isolation import Message, Spares
-from hopsolve.kinds.common.baseline import Claim, Request, Skipped
+from hopsolve.kinds.common.baseline import Claim, Offer, Request, Skipped
 from hopsolve.plan import Plan
 from hopsolve.sides.record import Listener
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import better, same, tidy
 from hopsolve_api.options import Options
 from hopsolve_api.problems.base import Problem
-from hopsolve_api.results import Baseline, Improvement, Status, StoppedBy
+from hopsolve_api.results import Baseline, BaselineOutcome, Improvement, Status, StoppedBy
 
 _CHILD_MODULE = "hopsolve.kinds.common.baseline"
 _PREPARE_SECONDS = 120
@@ -54,6 +54,7 @@ class BaselineSide:
         self._ending: Message | None = None
         self._settings: str | None = None
         self._best: Improvement[Any] | None = None
+        self._best_is_start = False
         self._listener_error: Exception | None = None
         self._closed = False
         self._watcher: threading.Thread | None = None
@@ -115,8 +116,10 @@ class BaselineSide:
             elif isinstance(message.value, str):
                 self._settings = message.value
             else:
-                self._best = replace(message.value, solution=self._problem.as_solution(message.value.solution))
-                self.history.append(replace(message.value, solution=None))
+                offer: Offer = message.value
+                self._best = replace(offer.improvement, solution=self._problem.as_solution(offer.improvement.solution))
+                self._best_is_start = offer.is_start
+                self.history.append(replace(offer.improvement, solution=None))
                 try:
                     if self._listener and not self._listener_error:
                         self._listener(self._best)
@@ -145,11 +148,16 @@ class BaselineSide:
             stopped_by = "proof"
         elif stopped_by and objective is not None and target is not None:
             stopped_by = stopped_by if better(target, objective, self._problem.maximizing) else "target"
+        outcome: BaselineOutcome = "answered"
+        if objective is None and status != "infeasible":
+            outcome = "no_solution"
+        elif self._best_is_start and stopped_by != "proof":
+            outcome = "start_only"
         solver = kinds.baseline_solver(self._problem.kind)
         threads = self._plan.threads if solver == "cp_sat" else 1  # the other solvers use only one
         return Baseline(
             solver, version(), self._settings, threads, status, stopped_by, objective, solution, bound, seconds,
-            claim.message,
+            claim.message, outcome,
         )  # fmt: skip
 
     def _claim(self) -> tuple[Claim, float | None, StoppedBy | None]:

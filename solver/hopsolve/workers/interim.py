@@ -100,5 +100,5 @@ class Interim:
             side.objective is None or better(found.objective, side.objective, self._problem.maximizing)
         ):
             return side
-        reason = {"reason": None} if source == "hopfield" else {}
+        reason = {"reason": None} if source == "hopfield" else {"outcome": None}
         return replace(side, status="feasible", objective=found.objective, solution=found.solution, **reason)

@@ -144,6 +144,34 @@ WINNER_TIE: Winner.ValueType  # 3
 """The objectives are equal: exactly if integers, else to a relative 1e-9."""
 Global___Winner: _TypeAlias = Winner  # noqa: Y015
 
+class _BaselineOutcome:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _BaselineOutcomeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_BaselineOutcome.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    BASELINE_OUTCOME_UNSPECIFIED: _BaselineOutcome.ValueType  # 0
+    """Not recorded, as in a job that is running."""
+    BASELINE_OUTCOME_ANSWERED: _BaselineOutcome.ValueType  # 1
+    """It found the solution, or proved its start optimal or the problem infeasible."""
+    BASELINE_OUTCOME_START_ONLY: _BaselineOutcome.ValueType  # 2
+    """Its solution is a start that it neither improved nor proved."""
+    BASELINE_OUTCOME_NO_SOLUTION: _BaselineOutcome.ValueType  # 3
+    """It has no solution, and no proof that there is none."""
+
+class BaselineOutcome(_BaselineOutcome, metaclass=_BaselineOutcomeEnumTypeWrapper):
+    """How far the baseline's search got."""
+
+BASELINE_OUTCOME_UNSPECIFIED: BaselineOutcome.ValueType  # 0
+"""Not recorded, as in a job that is running."""
+BASELINE_OUTCOME_ANSWERED: BaselineOutcome.ValueType  # 1
+"""It found the solution, or proved its start optimal or the problem infeasible."""
+BASELINE_OUTCOME_START_ONLY: BaselineOutcome.ValueType  # 2
+"""Its solution is a start that it neither improved nor proved."""
+BASELINE_OUTCOME_NO_SOLUTION: BaselineOutcome.ValueType  # 3
+"""It has no solution, and no proof that there is none."""
+Global___BaselineOutcome: _TypeAlias = BaselineOutcome  # noqa: Y015
+
 @_typing.final
 class Result(_message.Message):
     """The outcome of a solve. Running out of time is a result, not an error."""
@@ -306,6 +334,7 @@ class Baseline(_message.Message):
     BOUND_FIELD_NUMBER: _builtins.int
     SECONDS_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
+    OUTCOME_FIELD_NUMBER: _builtins.int
     solver: _builtins.str
     """Which of the OR-Tools solvers ran."""
     version: _builtins.str
@@ -326,6 +355,8 @@ class Baseline(_message.Message):
     """The time it took."""
     message: _builtins.str
     """A crash, skip, overrun or dropped claim, in words."""
+    outcome: Global___BaselineOutcome.ValueType
+    """How far its search got. A win over less than an answer says little about OR-Tools."""
     @_builtins.property
     def solution(self) -> _problem_pb2.Solution:
         """Its checked answer."""
@@ -344,10 +375,11 @@ class Baseline(_message.Message):
         bound: _builtins.float | None = ...,
         seconds: _builtins.float | None = ...,
         message: _builtins.str | None = ...,
+        outcome: Global___BaselineOutcome.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_bound", b"_bound", "_message", b"_message", "_objective", b"_objective", "_seconds", b"_seconds", "_settings", b"_settings", "bound", b"bound", "message", b"message", "objective", b"objective", "seconds", b"seconds", "settings", b"settings", "solution", b"solution"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bound", b"_bound", "_message", b"_message", "_objective", b"_objective", "_seconds", b"_seconds", "_settings", b"_settings", "bound", b"bound", "message", b"message", "objective", b"objective", "seconds", b"seconds", "settings", b"settings", "solution", b"solution", "solver", b"solver", "status", b"status", "stopped_by", b"stopped_by", "threads", b"threads", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_bound", b"_bound", "_message", b"_message", "_objective", b"_objective", "_seconds", b"_seconds", "_settings", b"_settings", "bound", b"bound", "message", b"message", "objective", b"objective", "outcome", b"outcome", "seconds", b"seconds", "settings", b"settings", "solution", b"solution", "solver", b"solver", "status", b"status", "stopped_by", b"stopped_by", "threads", b"threads", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__bound: _TypeAlias = _typing.Literal["bound"]  # noqa: Y015
     _WhichOneofArgType__bound: _TypeAlias = _typing.Literal["_bound", b"_bound"]  # noqa: Y015

@@ -12,65 +12,76 @@ from hopsolve_api.problems.base import Solution
 from hopsolve_api.problems.fields import Indices
 
 LARGEST_OBJECTIVE = 2.0**50  # CP-SAT reports objectives and bounds as doubles
+_WATCH_SECONDS = 0.02
+
+Settings = Mapping[str, Any]  # CP-SAT's parameters by name
 
 
-class Objective(NamedTuple):
-    """The problem's objective is the model's, over `scale`, plus `offset`."""
+class WholeModel(NamedTuple):
+    """A whole problem, minimised, with a complete hint. Its objective is the problem's, scaled and shifted."""
 
+    model: Any
+    extract: Callable[[Indices], Solution]  # from the values of the variables, in the order they were made
     scale: float
     exact: bool  # if not, the model's proofs do not hold for the problem
-    offset: float = 0.0
-
-    def of(self, value: float) -> float:
-        return value / self.scale + self.offset
+    error: float = 0.0  # as in `Run.proof`
 
 
-def settings_for_quadratic(run: Run, provable: bool) -> dict[str, Any]:
-    """Where no proof is within reach, neighbourhood search alone does best, and presolve only delays it."""
-    if provable:
-        return {}
-    settings = {"use_lns_only": "true", "cp_model_presolve": "false", "cp_model_probing_level": 0, "symmetry_level": 0}
-    # A lone worker runs no neighbourhood search unless told to take turns at it.
-    return settings | ({"interleave_search": "true"} if run.request.threads == 1 else {})
+def in_words(settings: Settings) -> str:
+    return ", ".join(f"{name}={value}" for name, value in settings.items())
 
 
-def search(
-    model: Any, run: Run, objective: Objective, extract: Callable[[Indices], Solution], settings: Mapping[str, Any]
-) -> Claim:
-    """`extract` turns the values of the model's variables, in the order they were made, into a solution."""
+def hint_all(model: Any, values: Indices) -> None:
+    """Hint every variable, in the order they were made."""
+    model.proto.solution_hint.vars.extend(range(len(values)))
+    model.proto.solution_hint.values.extend(values.tolist())
+
+
+def values_of(source: Any) -> Indices:
+    """The solution of a solver or a callback."""
+    return np.array(list(source.response_proto.solution), np.int64)
+
+
+def solve(model: Any, run: Run, settings: Settings, seconds: float, listener: Any = None) -> tuple[Any, Any]:
+    """Return the status and the solver, after at most `seconds`."""
     solver = cp_model.CpSolver()
-    settings = {"num_workers": run.request.threads, **settings}
-    run.describe(", ".join(f"{name}={value}" for name, value in settings.items()))
-    solver.parameters.merge_text_format(" ".join(f"{name}: {value}" for name, value in settings.items()))
     solver.parameters.random_seed = run.request.seed % 2**31
     solver.parameters.catch_sigint_signal = False
     solver.parameters.absolute_gap_limit = 0
-    solver.parameters.max_time_in_seconds = run.seconds_left
-
-    def values(source: Any) -> Solution:
-        return extract(np.array(list(source.response_proto.solution), np.int64))
-
-    class Listener(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
-        def on_solution_callback(self) -> None:
-            run.offer_if_cheap(objective.of(self.objective_value), lambda: values(self))
-
+    solver.parameters.max_time_in_seconds = min(seconds, run.seconds_left)
+    solver.parameters.merge_text_format(" ".join(f"{name}: {value}" for name, value in settings.items()))
     ended = threading.Event()
 
     def watch() -> None:
-        while not ended.wait(0.02):  # it repeats, as a stop sent before the search starts is lost
+        while not ended.wait(_WATCH_SECONDS):  # it repeats, as a stop sent before the search starts is lost
             if run.should_stop:
                 solver.stop_search()
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        status = solver.solve(model, Listener())
+        status = solver.solve(model, listener)
     finally:
         ended.set()
     if status == cp_model.MODEL_INVALID:
         raise RuntimeError(f"CP-SAT refused the model: {solver.solution_info()[:200]}")
+    return status, solver
+
+
+def search(whole: WholeModel, run: Run, settings: Settings) -> Claim:
+    """Give the model the rest of the run."""
+    settings = {"num_workers": run.request.threads, **settings}
+    run.describe(f"the whole model, {in_words(settings)}")
+
+    class Listener(cp_model.CpSolverSolutionCallback):  # type: ignore[misc]
+        def on_solution_callback(self) -> None:
+            run.offer_if_cheap(lambda: whole.extract(values_of(self)))
+
+    status, solver = solve(whole.model, run, settings, run.seconds_left, Listener())
     if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return Claim(infeasible=status == cp_model.INFEASIBLE)
-    run.offer(values(solver))
-    if not objective.exact:
+        return Claim()  # there is a start, so an INFEASIBLE would be false
+    solution = whole.extract(values_of(solver))
+    run.offer(solution)
+    if not whole.exact:
         return Claim(exhausted=status == cp_model.OPTIMAL, message=ROUNDED)
-    return Claim(optimal=status == cp_model.OPTIMAL, bound=objective.of(solver.best_objective_bound))
+    gap = 0 if status == cp_model.OPTIMAL else (solver.objective_value - solver.best_objective_bound) / whole.scale
+    return run.proof(solution, gap, whole.error)

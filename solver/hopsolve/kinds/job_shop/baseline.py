@@ -1,62 +1,100 @@
-"""A job shop for CP-SAT: one interval per operation and machine, none overlapping on a machine."""
+"""A job shop for CP-SAT: dispatching rules, then one window of the schedule after another, then the whole."""
 
-from typing import Any
+from itertools import cycle, islice
+from typing import ClassVar
 
 import numpy as np
-from ortools.sat.python import cp_model
 
-from hopsolve.kinds.common import cp_sat
+from hopsolve.kinds.common import cp_sat, submodels
 from hopsolve.kinds.common.baseline import Claim, Run
-from hopsolve.kinds.job_shop.shop import Shop, Timetable, Translation
+from hopsolve.kinds.job_shop.baseline_shop import IntegerShop, Sequencing
+from hopsolve.kinds.job_shop.baseline_window import Window
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.problems.fields import Indices
 
+_PROVABLE_OPERATIONS = 100  # up to here, CP-SAT gets the whole model at once
+_START_SHARE = 0.03  # of the time, for more dispatching than the first
+_MOST_DISPATCHES = 50
+_PRIORITY_NOISE = 0.1  # relative, once each rule has been tried as it is
+_MIXES = 8  # steps between the earliest starts and the latest
+_MANY_THREADS = 4  # from here, CP-SAT's own mix of searches takes over at the first stall
+_BYTES_PER_CHOICE = 1000
+_MODEL_BYTES_PER_CHOICE = 20_000
 
-def _settings(shop: Shop, threads: int) -> dict[str, Any]:
-    """With few workers, the default mix spends too much of its time on proofs that a large shop never gets."""
-    if threads == 1 and len(shop.machines) == len(shop.job_before):
-        return {"linearization_level": 0}
-    return {"use_lns_only": "true"} if 2 <= threads <= 3 and len(shop.job_before) >= 300 else {}
+
+class Timeline(submodels.Incumbent):
+    """A schedule whose sub-models are windows of time."""
+
+    settings: ClassVar = {"linearization_level": 0}
+    seconds = 0.03
+    patience = 30
+
+    def __init__(self, shop: IntegerShop) -> None:
+        self.shop = shop
+        self.whole_size = len(shop.jobs)
+        self.sequencing = Sequencing([], [])
+        self._makespan = np.inf
+
+    def adopt(self, sequencing: Sequencing) -> bool:
+        """Take it unless it is longer, and tell whether it is shorter."""
+        makespan = self.shop.makespan(sequencing)
+        is_shorter = makespan < self._makespan
+        if makespan <= self._makespan:
+            self._makespan = makespan
+            self.sequencing = sequencing
+        return is_shorter
+
+    def solution(self) -> Schedule:
+        return self.shop.schedule(self.sequencing)
+
+    def submodel(self, size: int, rng: np.random.Generator) -> submodels.Submodel:
+        shop = self.shop
+        order, choices = self.sequencing
+        earliest = np.array(shop.run(order, choices, shop.released()))
+        tails = np.array(shop.run(order[::-1], choices, shop.idle())[::-1])
+        latest = self._makespan - tails - np.array(shop.durations)[np.array(choices)[order]]
+        # Any mix of the earliest and the latest starts is an order of the same schedule, with other windows.
+        mix = int(rng.integers(_MIXES + 1))
+        order = np.array(order)[np.argsort(mix * earliest + (_MIXES - mix) * latest, kind="stable")].tolist()
+        begin = int(np.clip(rng.integers(-size // 2, len(order) - size // 2), 0, len(order) - size))
+        window = Window(shop, Sequencing(order, choices), begin, begin + size)
+        window.model.clear_hints()  # so that it lands on other schedules of the same length, which open new gains
+        return submodels.Submodel(window.model, lambda values: self.adopt(window.sequencing(values)))
+
+
+def start(problem: JobShop, run: Run) -> Timeline:
+    """Take the best of the dispatching rules, and of noisy copies of them."""
+    shop = IntegerShop(problem)
+    timeline = Timeline(shop)
+    rules = shop.priority_rules()
+    for attempt, rule in enumerate(islice(cycle(rules), _MOST_DISPATCHES)):
+        noise = run.rng.normal(1, _PRIORITY_NOISE, len(rule)) if attempt >= len(rules) else 1
+        if timeline.adopt(shop.dispatch((rule * noise).tolist())):
+            run.offer(timeline.solution(), is_start=True)
+        if run.has_used(_START_SHARE):
+            break
+    return timeline
+
+
+def whole_model(_: JobShop, timeline: Timeline) -> cp_sat.WholeModel:
+    shop = timeline.shop
+    window = Window(shop, timeline.sequencing, 0, len(shop.jobs))
+
+    def extract(values: Indices) -> Schedule:
+        return shop.schedule(window.sequencing(values))
+
+    return cp_sat.WholeModel(window.model, extract, shop.scale, shop.exact)
 
 
 def solve(problem: JobShop, run: Run) -> Claim:
-    run.require_memory(20_000 * len(problem.operations.machines))
-    translation = Translation(problem, longest=2.0**40)
-    shop, count = translation.shop, len(translation.shop.job_before)
-    horizon = int(shop.durations.sum() + shop.releases.max(initial=0))
-    model = cp_model.CpModel()
-    starts = [model.new_int_var(0, horizon, "") for _ in range(count)]
-    makespan = model.new_int_var(0, horizon, "")
-    on_machine: list[list[Any]] = [[] for _ in range(shop.machine_count)]
-    takers = np.full(len(shop.machines), -1)  # the variable that says whether a choice is taken
-    for job, release in enumerate(shop.releases.tolist()):
-        ready = release
-        for operation in range(shop.job_starts[job], shop.job_starts[job + 1]):
-            start, choices = starts[operation], range(*shop.choice_starts[operation : operation + 2])
-            durations = shop.durations[choices].tolist()
-            model.add(start >= ready)
-            if len(choices) == 1:
-                on_machine[shop.machines[choices[0]]].append(model.new_fixed_size_interval_var(start, durations[0], ""))
-                ready = start + durations[0]
-                continue
-            taken = [model.new_bool_var("") for _ in choices]
-            takers[choices] = [variable.index for variable in taken]
-            length = model.new_int_var_from_domain(cp_model.Domain.from_values(durations), "")
-            ready = model.new_int_var(0, horizon, "")
-            model.new_interval_var(start, length, ready, "")
-            model.add_exactly_one(taken)
-            for choice, duration, variable in zip(choices, durations, taken, strict=True):
-                model.add(length == duration).only_enforce_if(variable)
-                interval = model.new_optional_fixed_size_interval_var(start, duration, variable, "")
-                on_machine[shop.machines[choice]].append(interval)
-        model.add(makespan >= ready)
-    for intervals in on_machine:
-        model.add_no_overlap(intervals)
-    model.minimize(makespan)
-
-    def extract(values: Indices) -> Schedule:
-        return translation.schedule(Timetable(values[:count], np.flatnonzero((takers < 0) | (values[takers] == 1))))
-
-    settings = _settings(shop, run.request.threads)
-    objective = cp_sat.Objective(translation.scale, translation.exact, offset=translation.origin)
-    return cp_sat.search(model, run, objective, extract, settings)
+    choices = len(problem.operations.machines)
+    run.require_memory(_BYTES_PER_CHOICE * choices)
+    timeline = start(problem, run)
+    fits = run.has_memory(_MODEL_BYTES_PER_CHOICE * choices)
+    if timeline.whole_size > _PROVABLE_OPERATIONS:
+        submodels.improve(timeline, run, until_stall=fits and run.request.threads >= _MANY_THREADS)
+    if run.is_over or not fits:
+        return Claim()
+    # A lone worker loses more time on the linear relaxation than it gains, unless there are machines to choose.
+    is_plain = run.request.threads == 1 and choices == timeline.whole_size
+    return cp_sat.search(whole_model(problem, timeline), run, {"linearization_level": 0} if is_plain else {})

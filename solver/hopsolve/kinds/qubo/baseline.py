@@ -1,28 +1,36 @@
 """QUBO for CP-SAT: one Boolean per variable, and one per product."""
 
-from ortools.sat.python import cp_model
+from functools import partial
 
-from hopsolve.kinds.common import cp_sat
+import numpy as np
+
+from hopsolve.kinds.common import cp_sat, flips
 from hopsolve.kinds.common.baseline import Claim, Run
-from hopsolve.kinds.common.integers import as_integers
+from hopsolve.kinds.common.integers import as_integer_sum, can_cancel, decimal_errors
+from hopsolve.kinds.common.products import product_model
 from hopsolve_api import Bits, Qubo
 from hopsolve_api.problems.sparse import split
 
 
-def solve(problem: Qubo, run: Run) -> Claim:
-    run.require_memory(5000 * (len(problem.terms) + problem.size))
+def start(problem: Qubo, run: Run) -> flips.Flips:
     first, second, values = split(problem.terms)
-    integers, scale, exact = as_integers(values, cp_sat.LARGEST_OBJECTIVE / max(1, len(values)))
-    model = cp_model.CpModel()
-    bits = [model.new_bool_var("") for _ in range(problem.size)]
-    products = []
-    for i, j in zip(first.tolist(), second.tolist(), strict=True):
-        product = bits[i] if i == j else model.new_bool_var("")
-        if i != j:
-            model.add_bool_and(bits[i], bits[j]).only_enforce_if(product)
-            model.add_bool_or(~bits[i], ~bits[j], product)
-        products.append(product)
-    model.minimize(cp_model.LinearExpr.weighted_sum(products, integers.tolist()))
-    objective = cp_sat.Objective(scale, exact, problem.offset)
-    settings = cp_sat.settings_for_quadratic(run, provable=len(products) <= 300)
-    return cp_sat.search(model, run, objective, lambda found: Bits(found[: len(bits)].tolist()), settings)
+    paired = first != second
+    linear = np.bincount(first[~paired], values[~paired], problem.size).astype(np.float64)
+    incumbent = flips.Flips(linear, first[paired], second[paired], values[paired], Bits)
+    incumbent.start(run)
+    return incumbent
+
+
+def whole_model(problem: Qubo, incumbent: flips.Flips) -> cp_sat.WholeModel:
+    hint = incumbent.bits
+    first, second, values = split(problem.terms)
+    integers, scale, exact = as_integer_sum(values, cp_sat.LARGEST_OBJECTIVE)
+    model, _ = product_model(first, second, integers, hint)
+    error = float(decimal_errors(values, scale).sum()) if can_cancel(np.append(values, problem.offset)) else 0.0
+    return cp_sat.WholeModel(model, lambda found: Bits(found[: problem.size].tolist()), scale, exact, error)
+
+
+def solve(problem: Qubo, run: Run) -> Claim:
+    flips.require_memory(run, len(problem.terms) + problem.size)
+    incumbent = start(problem, run)
+    return flips.search(incumbent, len(problem.terms), partial(whole_model, problem, incumbent), run)

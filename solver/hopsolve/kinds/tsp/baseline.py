@@ -4,29 +4,10 @@ import numpy as np
 from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 
 from hopsolve.kinds.common.baseline import Claim, Run, Skipped
-from hopsolve.kinds.common.integers import as_integers
+from hopsolve.kinds.tsp.baseline_costs import integer_costs
 from hopsolve_api import Tour, Tsp
-from hopsolve_api.problems.fields import Indices
 
 MOST_CITIES = 8000
-
-
-def _integer_costs(problem: Tsp) -> tuple[Indices, float, float]:
-    """Return the matrix, with one more city to close an open path; then the scale and the shift of its costs.
-
-    Routing takes integers and mishandles negative ones. Forbidden arcs get -1.
-    """
-    count, cities = problem.node_count, np.arange(problem.node_count)
-    costs = np.vstack([problem.costs(rows[:, None], cities[None]) for rows in np.array_split(cities, 1 + count // 200)])
-    np.fill_diagonal(costs, 0)
-    forbidden = np.isinf(costs)
-    costs[forbidden] = 0
-    integers, scale, _ = as_integers(costs, 2.0**44 / count)
-    shift = min(0, int(integers.min()))
-    integers -= shift
-    integers[forbidden] = -1
-    np.fill_diagonal(integers, 0)
-    return (integers if problem.closed else np.pad(integers, (0, 1))), scale, shift
 
 
 def solve(problem: Tsp, run: Run) -> Claim:
@@ -37,11 +18,17 @@ def solve(problem: Tsp, run: Run) -> Claim:
     # Christofides gives much the best start on large problems, but cannot be interrupted.
     plain = problem.coordinates is not None and problem.closed and not len(problem.fixed_edges)
     start = "CHRISTOFIDES" if plain and count >= 500 and run.seconds_left > 5e-7 * count**2 else "PATH_CHEAPEST_ARC"
+    return search(problem, run, start)
+
+
+def search(problem: Tsp, run: Run, start: str) -> Claim:
+    """`start` names one of the routing solver's first solution strategies."""
+    count = problem.node_count
     run.describe(f"{start}, GUIDED_LOCAL_SEARCH, costs as a matrix")
     if count == 1:
         run.offer(Tour([0]))
         return Claim(optimal=True)
-    matrix, scale, shift = _integer_costs(problem)
+    matrix, scale, constant = integer_costs(problem)
     forbidden = matrix < 0
     matrix[forbidden] = len(matrix) * (matrix.max() + 1)
     depot = (problem.start or 0) if problem.closed else count
@@ -74,14 +61,19 @@ def solve(problem: Tsp, run: Run) -> Claim:
             index = following[index]
         return Tour(tour if problem.closed else tour[1:])
 
+    def current_tour() -> Tour:
+        return tour_of([successor.Value() for successor in successors])
+
     best = priced_out
 
     def on_solution() -> None:
         nonlocal best
         if (cost := routing.CostVar().Min()) < best:
             best = cost
-            objective = (cost + shift * (count - (not problem.closed))) / scale
-            run.offer_if_cheap(objective, lambda: tour_of([successor.Value() for successor in successors]))
+            if run.best is None:
+                run.offer(current_tour(), is_start=True)
+            else:
+                run.offer_if_cheap(current_tour, cost / scale + constant)
         if run.should_stop:
             routing.CancelSearch()
 
