@@ -76,3 +76,9 @@ def test_a_duration_too_small_to_move_the_clock():
 def test_a_late_release_or_a_far_numbered_machine_costs_no_memory():
     problem = JobShop([[[9_999_999, 2], [0, 3]], [[0, 2], [9_999_999, 1]]], release_times=[10**12, 0])
     assert hopsolve.solve(problem, baseline=False).objective == 10**12 + 5
+
+
+def test_late_decimal_releases_still_scale_to_integers():
+    translation = Translation(JobShop([[[0, 0.3]], [[0, 1.2]]], release_times=[1.7e9 + 0.1, 1.7e9 + 0.2]))
+    assert (translation.origin, translation.scale, translation.exact) == (1.7e9, 10, True)
+    assert translation.shop.releases.tolist() == [1, 2]

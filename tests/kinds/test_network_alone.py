@@ -9,7 +9,7 @@ import pytest
 import hopsolve
 from hopsolve import MaxCut
 from hopsolve.kinds.job_shop import evolve
-from hopsolve.kinds.job_shop.search import JobShopModel
+from hopsolve.kinds.job_shop.shop import makespan
 from hopsolve.kinds.max_cut import tabu
 from hopsolve.kinds.max_cut.polish import cut_value, descend, flip_gains
 from hopsolve.kinds.max_cut.search import MaxCutModel
@@ -19,21 +19,27 @@ from tests import oracles
 
 def test_a_shops_unguided_anneals_learn_nothing_from_good_schedules(monkeypatch):
     problem = oracles.medium("job_shop")
-    good = hopsolve.solve(problem, steps=3000, baseline=False).solution
-    horizons = []
+    good = hopsolve.solve(problem, steps=1000, baseline=False).solution
     anneal = evolve.anneal
 
-    def watched(shop, plan, *others):
-        timetables = anneal(shop, plan, *others)
-        if plan.guide is None:
-            horizons.append((plan.longest, JobShopModel(problem, others[0].options)._shared.candidate(timetables[0])))
-        return timetables
+    def unguided_anneals(initial):
+        """The longest horizon and the best makespan of each."""
+        found = []
 
-    monkeypatch.setattr(evolve, "anneal", watched)
-    result = hopsolve.solve(problem, steps=1000, threads=1, baseline=False, initial=good)
-    (_, rough), (second_horizon, second) = horizons
-    assert second_horizon == pytest.approx(0.99 * rough.objective)
-    assert result.network.objective == min(rough.objective, second.objective)
+        def watched(shop, plan, *others):
+            timetables = anneal(shop, plan, *others)
+            if plan.guide is None:
+                found.append((plan.longest, makespan(shop, timetables[0])))
+            return timetables
+
+        monkeypatch.setattr(evolve, "anneal", watched)
+        result = hopsolve.solve(problem, steps=300, threads=1, baseline=False, initial=initial)
+        assert result.network.objective == min(span for _, span in found)
+        return found
+
+    (_, (horizon, _)) = unguided_anneals(None)
+    (_, (horizon_beside_a_good_schedule, _)) = unguided_anneals(good)
+    assert horizon_beside_a_good_schedule == horizon
 
 
 def test_exact_reductions_do_not_count_for_the_network():

@@ -17,6 +17,8 @@ from hopsolve.network.lanes import LANES
 # The replicas' horizons, as shares of the best makespan so far. A decoded schedule has more slack.
 _HORIZONS_OF_DECODED = (0.95, 0.99)
 _HORIZONS_OF_POLISHED = (0.975, 1.005)
+# After the rough anneal alone, as shares of the way from the lower bound to its makespan, which may be far off.
+_HORIZONS_AFTER_ROUGH = (0.2, 0.7)
 
 
 def _ranks(shop: Shop, timetable: Timetable) -> Any:
@@ -74,19 +76,20 @@ class ShopSearch(MemeticSearch):
         An anneal without a guide counts as the network's own, so it learns nothing from polished schedules.
         """
         shop = self._shop
+        floor = self._shared.floor
         members = self.population.members
         if self._decoded is None:
-            floor = self._shared.floor
             ceiling = makespan(shop, decode.greedy(shop, self.rng))
             seconds = min(0.03 * self.total, 40 * self._shared.step_seconds)
             return Plan(floor, max(floor, 0.5 * floor + 0.4 * ceiling), seconds, None)
-        own_horizons = self._horizons(makespan(shop, self._decoded), _HORIZONS_OF_DECODED)
+        decoded = makespan(shop, self._decoded)
         if not self.thread.options.polish:
             guide = self._decoded if budget.left < 0.5 * self.total and self.round % 8 else None
             seconds = min(budget.left, (0.25 if guide is None else 0.04) * self.total)
-            return Plan(*own_horizons, seconds, guide)
+            return Plan(*self._horizons(decoded, _HORIZONS_OF_DECODED), seconds, guide)
         if self.round <= 2 or not members:
-            return Plan(*own_horizons, min(budget.left / 2, 0.2 * self.total), None)
+            shortest, longest = (floor + share * (decoded - floor) for share in _HORIZONS_AFTER_ROUGH)
+            return Plan(shortest, longest, min(budget.left / 2, 0.2 * self.total), None)
         guide = self.population.parents(self.rng)[0].state
         horizons = self._horizons(members[0].cost, _HORIZONS_OF_POLISHED)
         return Plan(*horizons, min(budget.left / 2, 0.01 * self.total), guide)

@@ -9,6 +9,8 @@ from hopsolve.network.jit import F64, I64, U32, kernel
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.problems.job_shop import Operations
 
+_MOST_DECIMALS = 9
+
 
 class Shop(NamedTuple):
     """Times are integers, machines are numbered densely, and every duration is above 0."""
@@ -74,8 +76,18 @@ def _origin(given: Operations) -> float:
     work = np.add.reduceat(shortest, given.job_starts[:-1])[order]
     earlier_work = np.cumsum(work) - work
     # Doing the jobs in this order, the shop stands idle before each job that raises this value.
-    idle_time = releases - earlier_work
-    return float(np.floor(idle_time.max()))  # a whole number leaves decimal times decimal
+    idle_time = float((releases - earlier_work).max())
+    return float(np.floor(idle_time)) if work.sum() >= 1 else idle_time  # a whole origin keeps decimals short
+
+
+def _counted_from(origin: float, releases: F64) -> F64:
+    """Short decimals stay short, although `1000.1 - 1000` is not 0.1 in floats. They then scale to integers."""
+    releases = np.maximum(releases, origin)
+    for digits in range(_MOST_DECIMALS + 1):
+        rounded: F64 = np.round(releases - origin, digits)
+        if (origin + rounded == releases).all():
+            return rounded
+    return releases - origin
 
 
 class Translation:
@@ -94,7 +106,7 @@ class Translation:
         jobs, lengths = np.unique(self._jobs[self._kept], return_counts=True)
         names, machines = np.unique(given.machines[self._kept_choices], return_inverse=True)
         self.origin = _origin(given)
-        releases = np.maximum(given.releases[jobs] - self.origin, 0)
+        releases = _counted_from(self.origin, given.releases[jobs])
         times = np.append(given.durations[self._kept_choices], releases)
         integers, self.scale, self.exact = as_integers(times, longest / max(1, len(times)))
         self.last_release = float(given.releases.max())
