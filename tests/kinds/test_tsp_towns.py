@@ -55,6 +55,18 @@ def test_many_stops_at_few_addresses():
     assert solve(Tsp(points=points), steps=60).objective == 16
 
 
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_proof_for_the_addresses_holds_for_their_stops(closed):
+    problem, rival = Country(10, 30, 0, closed=closed).problem_and_rival(0)
+    result = solve(problem)
+    assert (result.status, result.objective) == ("optimal", rival)
+
+
+def test_stops_that_are_apart_get_no_proof_from_their_towns():
+    problem, _ = Country(10, 30, 1e-6).problem_and_rival(0)
+    assert solve(problem).status == "feasible"
+
+
 def test_even_points_have_no_towns():
     circuit = Circuit(Tsp(points=np.random.default_rng(0).random((1000, 2))))
     assert towns.find(circuit, edges.candidates(circuit)) is None

@@ -19,7 +19,8 @@ from hopsolve_api.problems.fields import Indices
 from hopsolve_api.problems.sparse import split
 
 _PENALTY = 32.0  # times the nodes and the largest cost, which taking out constants can multiply by up to 8
-_SHAKE = 1e-14  # relative to a point's coordinates
+_SHAKE = 1e-12  # relative to the typical coordinate
+_OWN_SHAKE = 1e-14  # relative to a far point's own coordinates, so that it still changes their last digits
 _LEAST_SHAKE = 1e-100  # relative to the largest coordinate
 _NO_MATRIX = np.zeros((0, 0))
 _NO_MATRIX.flags.writeable = False
@@ -141,7 +142,8 @@ def _search_space(formula: int, coordinates: F64x2) -> F64x2:
     space /= np.abs(space).max() or 1
     # A slight shake parts repeated points and breaks the ties of a grid.
     varying = 3 if space[:, 2].any() else 2
-    shake = _SHAKE * np.abs(space).max(axis=1, keepdims=True) + _LEAST_SHAKE
+    reach = np.abs(space).max(axis=1, keepdims=True)
+    shake = np.maximum(_SHAKE * np.median(reach), _OWN_SHAKE * reach) + _LEAST_SHAKE
     space[:, :varying] += shake * np.random.default_rng(0).uniform(-1, 1, (len(space), varying))
     return space
 

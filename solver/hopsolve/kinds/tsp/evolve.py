@@ -130,7 +130,8 @@ class TourSearch(Search):
 
     def prove(self, budget: Budget) -> float | None:
         self._price_all_edges(budget)
-        return self._bound
+        bounds = [self._bound, None if self._town_search is None else self._town_search.bound]
+        return max((lowest for lowest in bounds if lowest is not None), default=None)
 
     def adopt(self, candidate: Candidate) -> None:
         self._best = from_order(self._costs, candidate.state)
@@ -143,8 +144,12 @@ class TourSearch(Search):
             self._town_search = TownSearch(*found, self._thread)
         if self._town_search is not None:
             self._town_search.improve(budget)
+        tour = self._town_by_town(improver, start.state)
+        yield from self._offer(improver, tour)
+        if self._town_search is not None and self._town_search.settled and self._town_search.bound is not None:
+            return  # that tour is the best
         self._price_all_edges(budget)
-        tour = improver.descended(self._town_by_town(improver, start.state), budget, depth=3)
+        tour = improver.descended(tour, budget, depth=3)
         yield from self._offer(improver, tour)
         tour = improver.descended(tour, budget)
         yield from self._offer(improver, tour)
@@ -222,20 +227,31 @@ class TownSearch:
         # Its own annealer keeps these anneals out of the report on the network.
         self._search = TourSearch(shared, replace(thread, annealer=Annealer(thread.rng), gpu=None))
         self._best = Candidate(math.inf, np.arange(self._circuit.size, dtype=np.int32))
-        self._settled = found.problem.node_count <= enumeration.MOST_CITIES
-        if self._settled and (order := enumeration.shortest_order(self._circuit)) is not None:
-            self._best = shared.candidate(order)
+        self._lowest = -math.inf  # a proven bound on the order's length
+        if found.problem.node_count <= enumeration.MOST_CITIES:
+            if (order := enumeration.shortest_order(self._circuit)) is not None:
+                self._best = shared.candidate(order)
+            self._lowest = self._best.objective
+
+    @property
+    def settled(self) -> bool:
+        return not better(self._lowest, self._best.objective, maximize=False)
+
+    @property
+    def bound(self) -> float | None:
+        """What this search has proven of the tour of all stops."""
+        return self._lowest if self._towns.exact and math.isfinite(self._lowest) else None
 
     def improve(self, budget: Budget) -> None:
         """Spend time in proportion to the length that lies between the towns."""
         useful = TOWN_PATIENCE * effort(self._towns.problem).default
         part = budget.part(min(TOWN_SHARE * self._towns.share * budget.left, useful))
         search = self._search
-        while not self._settled and not part.over:
+        while not self.settled and not part.over:
             start = search.relax(part) if self._with_network else search.construct(part)
             self._best = min(self._best, start, *search.polish(start, part), key=attrgetter("objective"))
-            lowest = search.prove(part)
-            self._settled = lowest is not None and not better(lowest, self._best.objective, maximize=False)
+            if (lowest := search.prove(part)) is not None:
+                self._lowest = max(self._lowest, lowest)
             part.spend(CALL_SECONDS)
             if part.left <= search.shortest_round:
                 return

@@ -16,14 +16,16 @@ from hopsolve_api.problems.sparse import split
 _JUMP = 5.0
 _NEXT_EDGES = 0.25  # how far to look ahead, as a few towns may nearly touch: a share of the fewer side's edges
 _LEAST_SAVING = 0.03  # the share of the stops that towns must take out of the problem
+_LEAST_SAVING_IN_TABLE = 0.1  # where a few cheap arcs may be chance, and say nothing of the cities' other arcs
 
 
 class Towns:
     """One stop stands for each town. A stop with a fixed edge, or at a fixed end, is a town of its own."""
 
-    def __init__(self, problem: Tsp, names: I32, share: float) -> None:
+    def __init__(self, problem: Tsp, names: I32, share: float, exact: bool) -> None:
         """Stops of one town have equal `names`, from 0 up."""
         self.share = share  # of a tour's length that lies between towns
+        self.exact = exact  # whether their best order gives the best tour
         ends = [city for city in (problem.start, problem.end) if city is not None]
         pinned = np.append(problem.fixed_edges, np.array(ends, np.int64))
         names = names.copy()
@@ -43,12 +45,15 @@ def find(circuit: Circuit, edges: Edges) -> Towns | None:
     first, second, distances = _links(circuit, edges)
     tree = forest.spanning_forest(first, second, distances, count)
     lengths = distances[tree.edges]
-    inner = _edges_within_towns(lengths)
+    saving = _LEAST_SAVING_IN_TABLE if circuit.space is None else _LEAST_SAVING
+    inner = _edges_within_towns(lengths, saving)
     if not inner:
         return None
     share = float(lengths[inner:].sum() / lengths.sum())
-    towns = Towns(circuit.problem, forest.clusters(tree, lengths[inner - 1]), share)
-    return towns if 2 < towns.problem.node_count <= (1 - _LEAST_SAVING) * count else None
+    # A second visit to one address never pays under true distances. Under rounded ones it can.
+    exact = lengths[inner - 1] == 0 and circuit.space is not None and circuit.problem.metric is None
+    towns = Towns(circuit.problem, forest.clusters(tree, lengths[inner - 1]), share, bool(exact))
+    return towns if 2 < towns.problem.node_count <= (1 - saving) * count else None
 
 
 def seconds(circuit: Circuit, edges: Edges) -> float:
@@ -57,9 +62,9 @@ def seconds(circuit: Circuit, edges: Edges) -> float:
     return 1e-4 + 3e-9 * cells + forest.seconds(len(edges.costs))
 
 
-def _edges_within_towns(lengths: F64) -> int:
+def _edges_within_towns(lengths: F64, least_share: float) -> int:
     """How many of a tree's sorted lengths come before their first jump; 0 if there is none."""
-    inner = np.arange(1 + int(_LEAST_SAVING * len(lengths)), len(lengths))
+    inner = np.arange(1 + int(least_share * len(lengths)), len(lengths))
     longest = lengths[inner - 1]
     ahead = _NEXT_EDGES * np.minimum(len(lengths) - inner, inner)
     following = lengths[inner + ahead.astype(np.int64)]
