@@ -43,7 +43,7 @@ def test_linear_problems_of_every_form_agree_with_scipy(name):
         rows = int(rng.integers(1, 320))
         costs = COSTS[name](rng, (rows, rows if rng.integers(2) else int(rng.integers(1, 320))))
         costs = oracles.forbid(rng, costs, rng.choice([0.3, 0.98]))
-        form = {"shape": costs.shape, "entries": oracles.listed(costs)} if seed % 4 == 0 else {"costs": costs}
+        form = {"shape": costs.shape, "entries": np.array(oracles.listed(costs))} if seed % 4 == 0 else {"costs": costs}
         problem = LinearAssignment(**form, maximize=seed % 3 == 0, partial=seed % 5 < 2 and name != "wild")
         result, best = hopsolve.solve(problem, time_limit=60, baseline=False), scipys(problem)
         assert result.status == ("infeasible" if best is None else "optimal"), seed
@@ -101,7 +101,7 @@ def in_some_form(costs, seed, **options):
     maximize = seed % 3 == 0
     if maximize:
         costs = np.where(np.isinf(costs), np.inf, -costs)
-    form = {"shape": costs.shape, "entries": oracles.listed(costs)} if seed % 4 < 2 else {"costs": costs}
+    form = {"shape": costs.shape, "entries": np.array(oracles.listed(costs))} if seed % 4 < 2 else {"costs": costs}
     return LinearAssignment(**form, maximize=maximize, **options)
 
 

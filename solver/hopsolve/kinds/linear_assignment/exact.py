@@ -125,7 +125,7 @@ def _list_pairs(
             cost = table.costs[first + at] if listed else table.sign * table.matrix[row, at]
             if cost - prices[column] >= limit:
                 continue
-            excess = _excess(layers, column, cost, chosen[row], paid[row], terms)
+            excess = 0.0 if column == chosen[row] else _excess(layers, column, cost, chosen[row], paid[row], terms)
             if excess < reach:
                 if count < len(pairs.rows):
                     pairs.rows[count] = row

@@ -4,6 +4,7 @@ So once all rows are matched the prices prove the matching optimal, provided tha
 highest price. Where one has not, a further path moves rows along until it is taken and a dearer one is released.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,11 @@ from hopsolve.network.jit import F64, I32, I64, helper, i64, inlined, loop_kerne
 from hopsolve_api.objectives import is_whole
 
 WORK_SECONDS = 4e-9  # the nominal cost of one unit of the work that `augment` counts
+# A search looks at a row in up to three ways, each only once the pairs that it has not seen could be the nearest.
+_SHORTLIST = 0
+_NEW_SHORTLIST = 1
+_WHOLE_ROW = 2
+_BLOCK = 32  # columns
 _NO_ROW = -1
 _MOVED = -2  # in `via_rows`: the column lies on a path that has been used
 
@@ -27,7 +33,7 @@ class Matching(NamedTuple):
 
 
 class _Frontier(NamedTuple):
-    """Dijkstra's search. Item `j` is a column, and item `width + i` the unlisted pairs of row `i`."""
+    """Dijkstra's search. Item `j` is a column, and item `width + k·rows + i` what look `k` at row `i` left out."""
 
     keys: F64  # per item: its distance; `inf` if not reached, `-inf` once settled
     heap: I32
@@ -88,6 +94,27 @@ def _offer(
     return limit
 
 
+@helper
+def _offer_all(table: Table, matching: Matching, frontier: _Frontier, row: int, base: float, limit: float) -> float:
+    """Reach every column from a dense row. Few come any nearer, so a vector test rules out whole blocks."""
+    costs = table.matrix[row]
+    prices = matching.prices
+    keys = frontier.keys
+    sign = table.sign
+    for first in range(0, table.width, _BLOCK):
+        last = min(first + _BLOCK, table.width)
+        if last - first == _BLOCK:
+            nearer = 0
+            for at in range(u64(_BLOCK)):
+                column = u64(first) + at
+                nearer += base + (sign * costs[column] - prices[column]) < min(limit, keys[column])
+            if nearer == 0:
+                continue
+        for column in range(u64(first), u64(last)):
+            limit = _offer(matching, frontier, row, column, sign * costs[column], base, limit)
+    return limit
+
+
 @inlined
 def _search(
     table: Table, matching: Matching, frontier: _Frontier, scratch: Scratch, root: int, limit: float
@@ -97,31 +124,35 @@ def _search(
     Return the distance gone, which is at most `limit`, and the work done.
     """
     width = table.width
+    rows = len(table.floors)
     row = i64(root)
     base = 0.0
     work = 0
-    listed = True
+    look = _SHORTLIST
     while True:
-        if not listed:
-            refresh_row(table, matching.prices, row, scratch)
-            costs = table.matrix[row]
-            for column in range(u64(width)):
-                limit = _offer(matching, frontier, row, column, table.sign * costs[column], base, limit)
-            work += 100 + width // 2
+        if look == _WHOLE_ROW:
+            limit = _offer_all(table, matching, frontier, row, base, limit)
+            work += width // 3
         elif row != _NO_ROW:
+            if look == _NEW_SHORTLIST:
+                refresh_row(table, matching.prices, row, scratch)
+                work += 100 + width // 6
             for at in range(u64(table.starts[row]), u64(table.starts[row + 1])):
                 limit = _offer(matching, frontier, row, u32(table.columns[at]), table.costs[at], base, limit)
             work += 12 + table.starts[row + 1] - table.starts[row]
             if base + table.floors[row] < limit:
-                _lower(frontier, width + row, base + table.floors[row])
+                _lower(frontier, width + look * rows + row, base + table.floors[row])
         if frontier.sizes[0] == 0 or frontier.keys[frontier.heap[0]] >= limit:
             return limit, work
         item = _pop(frontier)
-        listed = item < width
-        if listed:
+        if item < width:
             frontier.settled_at[item] = frontier.keys[item]
             frontier.keys[item] = -np.inf
-        row = i64(matching.owners[item] if listed else item - width)
+            look = _SHORTLIST
+            row = i64(matching.owners[item])
+        else:
+            last_look, row = divmod(item - width, rows)
+            look = last_look + 1
         if row == _NO_ROW:
             frontier.awaited[0] -= 1
             if frontier.awaited[0] == 0:
@@ -245,8 +276,9 @@ class Augmenter:
         self.matching = Matching(
             prices.copy(), np.full(rows, -1, np.int32), np.zeros(rows), np.full(width, -1, np.int32)
         )
-        heap, places, via_rows, reached = np.zeros((4, width + rows + 1), np.int32)
-        keys = np.full(width + rows, np.inf)
+        items = width + 2 * rows
+        heap, places, via_rows, reached = np.zeros((4, items + 1), np.int32)
+        keys = np.full(items, np.inf)
         self._frontier = _Frontier(
             keys,
             heap,
@@ -294,7 +326,7 @@ class Augmenter:
 
 
 def _coprime_stride(count: int) -> int:
-    return next(stride for stride in range(int(0.618 * count) + 1, 2 * count + 2) if np.gcd(stride, count) == 1)
+    return next(stride for stride in range(int(0.618 * count) + 1, 2 * count + 2) if math.gcd(stride, count) == 1)
 
 
 def solved(table: Table, prices: F64) -> Augmenter:

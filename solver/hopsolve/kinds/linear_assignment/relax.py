@@ -1,5 +1,7 @@
 """The price network on a table's listed pairs, and its decoding."""
 
+import math
+
 import numpy as np
 
 from hopsolve.kinds.linear_assignment import polish
@@ -9,14 +11,16 @@ from hopsolve.network.gpu.priced import priced_network
 from hopsolve.network.gpu.share import Gpu
 from hopsolve.network.jit import F64, I32, I64, U32, kernel, u32
 from hopsolve.network.priced import AT_MOST, EXACTLY, Constraints, grouped
+from hopsolve_api.objectives import is_whole
 
 SWEEPS = 2
 _NEURONS_PER_ROW = 6  # of a dense table
 _SAMPLED_FROM = 200**2  # cells
-_SAMPLE_STRIDE = 4  # a sample holds every so many rows and columns
+_SAMPLE_STRIDE = 2  # a sample holds every so many rows and columns
 _PROBE_SIZE = 32  # rows and columns that show whether costs are like a product
 _SAMPLED_GAPS = 200  # rows
 _UNIT_WITHOUT_GAPS = 1e-3  # if every row is tied, any temperature will do
+_FINEST_PRICE_STEP = 2.0**-10  # of the temperature
 _MOSTLY_TIED = 0.75  # of the rows
 
 
@@ -117,6 +121,12 @@ class AssignmentNetwork:
 
     def column_prices(self) -> F64:
         return self.core.prices[self._rows :]
+
+    def price_step(self) -> float:
+        """Prices that move in these steps have no more digits than most costs, so their sums are seldom rounded."""
+        if is_whole(self.core.costs):
+            return 1.0
+        return math.ldexp(_FINEST_PRICE_STEP, math.frexp(self.core.temperature)[1])
 
     def decode(self) -> I32:
         """Each row takes its most active column that is still free, or -1."""

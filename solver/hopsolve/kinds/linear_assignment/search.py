@@ -15,9 +15,9 @@ from hopsolve.network.jit import F64, I32
 from hopsolve.network.priced import PricedEnergy
 from hopsolve.network.schedule import Schedule
 from hopsolve_api import LinearAssignment, Matching
-from hopsolve_api.objectives import is_whole
 from hopsolve_api.options import Options
 
+_FALLING_SHARE = 0.97  # of the prices; the few that the network raised most lose some of their rise
 _AUCTIONED_FROM = 200**2  # cells
 # These count passes over the table.
 _PASSES_BEFORE_AUCTION = 3  # paths that take longer are long
@@ -71,12 +71,12 @@ class AssignmentSearch(Search):
         self._round += 1
         # Equal prices let a tied row take any free column at once. The network's noise would make its path long.
         if not network.mostly_tied or not self._thread.options.polish:
-            prices = network.column_prices()
+            rises = network.column_prices() - self._prices
             if len(table.matrix) and self._thread.options.polish:
                 # Only differences between prices matter. If none rises, the shortlists need no second pass.
-                rises = np.sort(prices - self._prices)
-                prices = np.minimum(prices - rises[int(0.97 * table.width)], self._prices)
-            self._prices = np.rint(prices) if is_whole(network.core.costs) else prices  # whole numbers add up exactly
+                rises = np.minimum(rises - np.sort(rises)[int(_FALLING_SHARE * table.width)], 0)
+            step = network.price_step()
+            self._prices = self._prices + step * np.rint(rises / step)
         return self._completed(network.decode())
 
     def construct(self, budget: Budget) -> Candidate:
