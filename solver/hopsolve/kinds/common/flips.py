@@ -15,9 +15,11 @@ from hopsolve_api.problems.base import Solution
 from hopsolve_api.problems.fields import Indices, Table
 
 _PROVABLE_TERMS = 300  # up to here, CP-SAT gets the whole model after the first stall
-_START_SHARE = 0.05  # of the time, for more descents than the first
+_START_SHARE = 0.1  # of the time, for plateaus and for more descents than the first
 _DESCENT_SHARE = 0.7  # of the time, at most, for the first
-_MOST_DESCENTS = 20
+_MOST_DESCENTS = 10
+_PLATEAU_SWEEPS = 30
+_FLIPS_PER_LOOK = 1000  # at the clock
 _MOST_SWEEPS = 200  # rounding errors could keep a descent going for ever
 _LEADS = 4  # neighbours of a chosen bit that become candidates
 _SHAKEN_SHARE = (0.05, 0.3)  # of the bits, or of `_MOST_SHAKEN_FROM` if there are more
@@ -70,21 +72,24 @@ class Flips(submodels.Incumbent):
             self._best = self.bits
         self.bits = self._best.copy()
 
-    def _losses(self, bits: Indices) -> Table:
-        """What flipping each bit alone would cost."""
-        losses: Table = (1 - 2 * bits) * (self._linear + self._couplings @ bits)
-        return losses
-
     def _descend(self, bits: Indices, run: Run) -> Indices:
-        """Flip, all at once, each bit that gains more than any of its neighbours would."""
-        for _ in range(_MOST_SWEEPS):
-            losses = self._losses(bits)
-            gaining = run.rng.permutation(np.flatnonzero(losses < 0))
-            if not len(gaining) or run.has_used(_DESCENT_SHARE):
+        """Flip single bits while that gains. Flips that change nothing are made too, at first, to cross plateaus."""
+        couplings = self._couplings
+        fields = self._linear + couplings @ bits
+        for sweep in range(_MOST_SWEEPS):
+            losses = (1 - 2 * bits) * fields
+            takes_ties = sweep < _PLATEAU_SWEEPS and not run.has_used(_START_SHARE)
+            movable = run.rng.permutation(np.flatnonzero(losses <= 0 if takes_ties else losses < 0))
+            if not len(movable):
                 break
-            ranked = gaining[np.argsort(losses[gaining], kind="stable")]
-            pairs = self._couplings[ranked][:, ranked].tocoo()
-            bits[np.delete(ranked, pairs.row[pairs.col < pairs.row])] ^= 1
+            for count, bit in enumerate(movable.tolist()):
+                if count % _FLIPS_PER_LOOK == 0 and run.has_used(_DESCENT_SHARE):
+                    return bits
+                sign = 1 - 2 * int(bits[bit])
+                if sign * fields[bit] <= 0:
+                    bits[bit] += sign
+                    row = slice(couplings.indptr[bit], couplings.indptr[bit + 1])
+                    fields[couplings.indices[row]] += sign * couplings.data[row]
         return bits
 
     def submodel(self, size: int, rng: np.random.Generator) -> submodels.Submodel:
@@ -112,8 +117,8 @@ class Flips(submodels.Incumbent):
     def _chain(self, size: int, rng: np.random.Generator) -> Indices:
         """Start from the bits that gain, or a random one, and keep adding the neighbour cheapest to flip with them."""
         couplings = self._couplings
-        losses = self._losses(self.bits)
         signs = 1 - 2 * self.bits
+        losses = signs * (self._linear + couplings @ self.bits)
         chosen: list[int] = []
         gaining = rng.permutation(np.flatnonzero(losses < 0))[:size]
         candidates = sorted((float(losses[bit]), rng.random(), bit) for bit in gaining.tolist())
@@ -136,7 +141,7 @@ def require_memory(run: Run, terms: int) -> None:
 
 
 def search(flips: Flips, terms: int, whole_model: Callable[[], cp_sat.WholeModel], run: Run) -> Claim:
-    submodels.improve(flips, run, until_stall=terms <= _PROVABLE_TERMS)
-    if run.is_over or not run.has_memory(_MODEL_BYTES_PER_TERM * terms):
+    has_time = submodels.improve(flips, run, until_stall=terms <= _PROVABLE_TERMS)
+    if not (has_time and run.has_memory(_MODEL_BYTES_PER_TERM * terms)):
         return Claim()
-    return cp_sat.search(whole_model(), run, {})
+    return cp_sat.search(whole_model(), run, flips.settings)

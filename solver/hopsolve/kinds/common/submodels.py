@@ -7,6 +7,7 @@ CP-SAT's own neighbourhood search copies the whole model for each step, and a lo
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -53,22 +54,29 @@ class Incumbent(ABC):
         return False
 
 
-def improve(incumbent: Incumbent, run: Run, until_stall: bool = False) -> None:
-    """Go on until the run is over, or the sub-models have outgrown the problem."""
+def improve(incumbent: Incumbent, run: Run, until_stall: bool = False) -> bool:
+    """Go on until the sub-models outgrow the problem, or the run is over. Return whether it is not over."""
     threads = run.request.threads
     settings = {**_QUICK, **incumbent.settings}
     run.describe(f"sub-models around the best solution, {threads} at a time, {cp_sat.in_words(settings)}")
     size = min(_FIRST_SIZE, incumbent.whole_size)
     seconds = incumbent.seconds
     failures = 0
+    writing_seconds = 0.0
+
+    def has_time() -> bool:
+        """On a large problem, writing sub-models and reading their solutions could overrun the limit."""
+        return not run.should_stop and run.seconds_left > 2 * writing_seconds
 
     def solve(submodel: Submodel, seed: int) -> tuple[Any, Any]:
         return cp_sat.solve(submodel.model, run, {**settings, "random_seed": seed}, seconds)
 
     with ThreadPoolExecutor(threads) as pool:
-        while size <= incumbent.whole_size and not run.is_over:
-            submodels = [incumbent.submodel(int(size), run.rng) for _ in range(threads) if not run.is_over]
-            endings = pool.map(solve, submodels, run.rng.integers(2**31, size=len(submodels)))
+        while size <= incumbent.whole_size and has_time():
+            began = perf_counter()
+            submodels = [incumbent.submodel(int(size), run.rng) for _ in range(threads)]
+            writing_seconds = perf_counter() - began
+            endings = pool.map(solve, submodels, run.rng.integers(2**31, size=threads))
             for submodel, (status, solver) in zip(submodels, endings, strict=True):
                 size *= _SIZE_STEP if status == cp_model.OPTIMAL else _SIZE_STEP**-2
                 size = min(max(size, _LEAST_SIZE), incumbent.largest_size)
@@ -84,3 +92,4 @@ def improve(incumbent: Incumbent, run: Run, until_stall: bool = False) -> None:
                 if not incumbent.shake(run):
                     seconds *= 2
     run.offer(incumbent.solution())
+    return has_time()

@@ -12,7 +12,7 @@ from hopsolve.kinds.job_shop.baseline_window import Window
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.problems.fields import Indices
 
-_PROVABLE_OPERATIONS = 100  # up to here, CP-SAT gets the whole model at once
+_PROVABLE_OPERATIONS = 100  # up to here, CP-SAT gets the whole model after the first stall
 _START_SHARE = 0.03  # of the time, for more dispatching than the first
 _MOST_DISPATCHES = 50
 _PRIORITY_NOISE = 0.1  # relative, once each rule has been tried as it is
@@ -91,9 +91,9 @@ def solve(problem: JobShop, run: Run) -> Claim:
     run.require_memory(_BYTES_PER_CHOICE * choices)
     timeline = start(problem, run)
     fits = run.has_memory(_MODEL_BYTES_PER_CHOICE * choices)
-    if timeline.whole_size > _PROVABLE_OPERATIONS:
-        submodels.improve(timeline, run, until_stall=fits and run.request.threads >= _MANY_THREADS)
-    if run.is_over or not fits:
+    suits_whole = timeline.whole_size <= _PROVABLE_OPERATIONS or run.request.threads >= _MANY_THREADS
+    has_time = submodels.improve(timeline, run, until_stall=fits and suits_whole)
+    if not (has_time and fits):
         return Claim()
     # A lone worker loses more time on the linear relaxation than it gains, unless there are machines to choose.
     is_plain = run.request.threads == 1 and choices == timeline.whole_size

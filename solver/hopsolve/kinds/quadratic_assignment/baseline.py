@@ -72,7 +72,6 @@ def solve(problem: QuadraticAssignment, run: Run) -> Claim:
     layout = start(problem, run)
     if layout is None:
         return Claim(infeasible=True)
-    submodels.improve(layout, run, until_stall=len(problem.distance) <= _PROVABLE_LOCATIONS)
-    if run.is_over:
+    if not submodels.improve(layout, run, until_stall=len(problem.distance) <= _PROVABLE_LOCATIONS):
         return Claim()
     return cp_sat.search(whole_model(problem, layout), run, {})
