@@ -49,3 +49,10 @@ def test_a_batch_counts_walkovers_apart_from_wins():
     rows = [alike | dict(zip(columns, case, strict=True)) for case in cases]
     counts = dict(zip(*summary.totals(rows), strict=True))
     assert [counts[title] for title in ("wins", "walkovers", "ties", "losses")] == [1, 3, 1, 1]
+
+
+def test_a_new_record_does_not_offset_a_miss_in_the_mean_gap():
+    alike = {"kind": "qubo", "status": "feasible", "winner": None, "baseline_objective": None}
+    rows = [alike | {"baseline_outcome": None, "gap_percent": gap, "baseline_gap_percent": None} for gap in (-4, 2)]
+    headings, totals = summary.totals(rows)
+    assert totals[headings.index("mean gap %")] == "1.000"

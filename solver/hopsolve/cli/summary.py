@@ -64,7 +64,8 @@ def totals(rows: Sequence[Row]) -> list[list[Any]]:
     for title, group in (groups | {"all": list(rows)} if len(groups) > 1 else groups).items():
         standings = Counter(map(_standing, group))
         optimal = sum(row["status"] == "optimal" for row in group)
-        known = [[row[column] for row in group if row[column] is not None] for column in gaps]
+        # A new record counts as 0, so that it cannot offset a miss.
+        known = [[max(0, row[column]) for row in group if row[column] is not None] for column in gaps]
         counts = [standings[standing] for standing in _COUNTED]
         table.append(
             [title, len(group), optimal, *counts, *(f"{mean(values):z.3f}" if values else None for values in known)]
@@ -125,10 +126,12 @@ def _rows(folder: Folder, best_known: Mapping[str, float], notes: list[str]) -> 
 
 
 def _sentence(rows: Sequence[Row]) -> str:
-    winners = Counter(map(_standing, rows))
-    unfinished = sum(row["done"] == "no" for row in rows)
+    current = [row for row in rows if not row["outdated"]]
+    winners = Counter(map(_standing, current))
+    unfinished = sum(row["done"] == "no" for row in current)
     counts = {f"won by {name}": winners[side] for side, name in SIDE_NAMES.items()}
     counts["where OR-Tools had nothing or only its start"] = winners["walkover"]
     counts |= {"tied": winners["tie"], "with no winner": winners[None] - unfinished, "interrupted": unfinished}
+    counts["outdated"] = len(rows) - len(current)
     parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count > 0)
     return f"{len(rows):,} result{'s' * (len(rows) != 1)}: {parts}."

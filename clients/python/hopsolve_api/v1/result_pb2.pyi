@@ -129,7 +129,7 @@ class _WinnerEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Winner.ValueTy
     WINNER_ORTOOLS: _Winner.ValueType  # 2
     """The OR-Tools baseline."""
     WINNER_TIE: _Winner.ValueType  # 3
-    """The objectives are equal: exactly if integers, else to a relative 1e-9."""
+    """The objectives are equal: exactly if integers, else to within rounding error."""
 
 class Winner(_Winner, metaclass=_WinnerEnumTypeWrapper):
     """Which side has the better answer."""
@@ -141,7 +141,7 @@ WINNER_HOPFIELD: Winner.ValueType  # 1
 WINNER_ORTOOLS: Winner.ValueType  # 2
 """The OR-Tools baseline."""
 WINNER_TIE: Winner.ValueType  # 3
-"""The objectives are equal: exactly if integers, else to a relative 1e-9."""
+"""The objectives are equal: exactly if integers, else to within rounding error."""
 Global___Winner: _TypeAlias = Winner  # noqa: Y015
 
 class _BaselineOutcome:

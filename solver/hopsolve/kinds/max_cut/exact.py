@@ -11,8 +11,8 @@ from hopsolve.network.jit import F64, I8, I32, F64x2, kernel
 
 _BITS_AT_ONCE = 16  # so that the table of all states stays in the cache
 _MOST_BITS = 40
-_STATE_SECONDS = 1e-8  # nominal, with two rounds of digits
-_TERM_SECONDS = 1e-7
+_STATE_SECONDS = 3e-9  # nominal
+_TERM_SECONDS = 5e-8
 
 
 def seconds(bits: int, terms: int) -> float:
