@@ -15,9 +15,9 @@ def solve(problem: Tsp, run: Run) -> Claim:
     if count > MOST_CITIES:
         raise Skipped(f"it needs a full matrix, and {count:,} cities are more than its limit of {MOST_CITIES:,}")
     run.require_memory(70 * count**2)
-    # Christofides gives much the best start on large problems, but cannot be interrupted.
+    # Christofides gives much the best start, but cannot be interrupted.
     plain = problem.coordinates is not None and problem.closed and not len(problem.fixed_edges)
-    start = "CHRISTOFIDES" if plain and count >= 500 and run.seconds_left > 5e-7 * count**2 else "PATH_CHEAPEST_ARC"
+    start = "CHRISTOFIDES" if plain and run.seconds_left > 5e-7 * count**2 else "PATH_CHEAPEST_ARC"
     return search(problem, run, start)
 
 
