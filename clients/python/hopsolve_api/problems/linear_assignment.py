@@ -15,6 +15,16 @@ from hopsolve_api.problems.fields import Indices, Labels, Table
 from hopsolve_api.problems.sparse import CostLookup, split
 
 
+def in_use(ends: Indices, count: int) -> tuple[Indices, Indices]:
+    """Sorted indices of one side that include these ends of pairs, and each end's place among them.
+
+    A side that outnumbers the pairs keeps only the indices in use, so that work follows the pairs.
+    """
+    if count <= len(ends):
+        return np.arange(count), ends
+    return np.unique(ends, return_inverse=True)
+
+
 @dataclass(frozen=True)
 class Matching(Solution):
     pairs: list[list[int]]
@@ -134,16 +144,17 @@ class LinearAssignment(Problem[Matching]):
     def _require_most_pairs(self, rows: Indices, columns: Indices) -> None:
         """A matching has the most pairs when no alternating path joins a free row to a free column."""
         allowed_rows, allowed_columns, _ = self.allowed()
+        # From here on a row or column is its place among those in use.
+        used_rows, allowed_rows = in_use(allowed_rows, self.shape[0])
+        used_columns, allowed_columns = in_use(allowed_columns, self.shape[1])
         order = np.argsort(allowed_rows, kind="stable")
-        used_rows, starts = np.unique(allowed_rows[order], return_index=True)
-        starts = np.append(starts, len(order))
-        used_columns, neighbours = np.unique(allowed_columns[order], return_inverse=True)
-        # From here on an index is a place among those in use, so that work follows the entries, not the shape.
+        starts = np.searchsorted(allowed_rows[order], np.arange(len(used_rows) + 1))
+        neighbours = allowed_columns[order]
         matched_rows = np.searchsorted(used_rows, rows)
         owner = np.full(len(used_columns), -1)
         owner[np.searchsorted(used_columns, columns)] = matched_rows
         seen = np.zeros(len(used_columns), np.bool_)
-        pending = np.delete(np.arange(len(used_rows)), matched_rows).tolist()
+        pending = np.setdiff1d(np.flatnonzero(np.diff(starts)), matched_rows).tolist()
         while pending:
             row = pending.pop()
             reached = neighbours[starts[row] : starts[row + 1]]

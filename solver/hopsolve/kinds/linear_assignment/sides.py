@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import breadth_first_order, maximum_bipartite_matching
 from hopsolve.kinds.common.search import Infeasible
 from hopsolve.network.jit import I32, I64
 from hopsolve_api import LinearAssignment
+from hopsolve_api.problems.linear_assignment import in_use
 
 
 class Sides(NamedTuple):
@@ -48,16 +49,6 @@ class _Side(NamedTuple):
     offset: int  # of its numbers in `Sides`
 
 
-def _in_use(ends: I64, count: int) -> tuple[I64, I64]:
-    """The indices of one side that the search must know, and the place among them of each pair's end.
-
-    A side that outnumbers the pairs keeps only the indices in use, so that work follows the pairs.
-    """
-    if count <= len(ends):
-        return np.arange(count), ends
-    return np.unique(ends, return_inverse=True)
-
-
 def _shortage(small: _Side, crowd: I64, large: _Side, wanted: I64) -> Infeasible:
     competitors = _listing(small.name, crowd, small.labels)
     if not len(wanted):
@@ -76,8 +67,8 @@ def sides_of(problem: LinearAssignment, complete: bool) -> Sides:
         seekers = small.offset + np.arange(small.size)
         return Sides(seekers, large.offset + np.arange(large.size), np.arange(small.size, dtype=np.int32))
     small_ends, large_ends = problem.allowed()[:2][::step]
-    smalls, small_ends = _in_use(small_ends, small.size)
-    larges, large_ends = _in_use(large_ends, large.size)
+    smalls, small_ends = in_use(small_ends, small.size)
+    larges, large_ends = in_use(large_ends, large.size)
     if len(smalls) < small.size and not problem.partial:
         unused = np.setdiff1d(np.arange(len(smalls) + 1), smalls)
         raise _shortage(small, unused[:1], large, larges[:0])
