@@ -167,6 +167,16 @@ def test_a_gantt_chart_shows_the_chosen_machines_releases_and_instants():
     assert points(picture, "makespan")[0][0] == 7
 
 
+def test_unix_times_leave_the_bars_and_the_lead_readable():
+    now = 1_800_000_000
+    problem = JobShop([[[0, 300]], [[0, 100]]], release_times=[now, now + 50])
+    lead = Comparison("hopfield", 50 / now, None)
+    result = result_of(problem, [[now], [now + 300]], [[now + 150], [now + 50]], comparison=lead)
+    picture = figure(problem, result)
+    assert panel(picture).get_xlim() == pytest.approx((now, now + 450), abs=10)
+    assert "Hopsolve wins by 50." in texts(picture)
+
+
 def test_a_small_assignment_fills_its_cells():
     picture = drawn(LinearAssignment([[1, None, 3], [4, 5, 6]]), [[0, 2], [1, 0]], [[0, 2], [1, 1]])
     for gid, cells in (("pairs", [[2, 0], [0, 1]]), ("differences", [[0, 1]])):

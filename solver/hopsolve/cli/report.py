@@ -100,7 +100,7 @@ def _side(title: str, side: Any) -> list[Any]:
 
 
 def _notes(result: Result[Any]) -> list[str]:
-    notes = [verdict(result.comparison, result.baseline)] if result.baseline else []
+    notes = [verdict(result)] if result.baseline else []
     if result.reason:
         notes.append(f"{result.status.capitalize()}: {result.reason}.")
     if result.baseline and result.baseline.message and result.baseline.stopped_by:

@@ -130,7 +130,7 @@ def _sentence(rows: Sequence[Row]) -> str:
     winners = Counter(map(_standing, current))
     unfinished = sum(row["done"] == "no" for row in current)
     counts = {f"won by {name}": winners[side] for side, name in SIDE_NAMES.items()}
-    counts["where OR-Tools had nothing or only its start"] = winners["walkover"]
+    counts["won against nothing or only OR-Tools' start"] = winners["walkover"]
     counts |= {"tied": winners["tie"], "with no winner": winners[None] - unfinished, "interrupted": unfinished}
     counts["outdated"] = len(rows) - len(current)
     parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count > 0)

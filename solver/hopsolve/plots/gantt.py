@@ -33,6 +33,8 @@ class GanttDrawing(Drawing):
         self.machines = np.union1d(shop.machines, np.arange(len(problem.machine_labels or ())))
         self.bars = {id(solution): self._bars(solution) for solution in solutions}
         self.horizon = max(ends.max() for _, ends, _ in self.bars.values()) or 1
+        first_release = shop.releases.min()
+        self.origin = first_release if self.horizon / 2 < first_release < self.horizon else 0  # as with Unix times
         self.few_jobs = len(problem.jobs) <= len(_JOB_COLOURS)
         notes = ["A row is a machine, and a colour a job."]
         if self.few_jobs:
@@ -85,7 +87,9 @@ class GanttDrawing(Drawing):
             axes.axvline(self.bars[id(other)][1].max(), color=MUTED, linewidth=1, linestyle="--", zorder=4)
         axes.axvline(ends.max(), color=colour, linewidth=1.8, gid="makespan", zorder=5)
         name_ticks(axes.yaxis, self.problem.machine_labels, self.machines.tolist(), _MOST_NAMED_MACHINES)
-        axes.set(xlim=(-0.015 * self.horizon, 1.02 * self.horizon), ylim=(count - 0.4, top), xlabel="time")
+        span = self.horizon - self.origin
+        times = (self.origin - 0.015 * span, self.horizon + 0.02 * span)
+        axes.set(xlim=times, ylim=(count - 0.4, top), xlabel="time")
         if self.few_jobs and self.problem.labels:
             self._legend(axes, self.problem.labels)
 

@@ -81,7 +81,7 @@ def _write_heading(sheet: Figure, problem: Problem[Any], result: Result[Any]) ->
     description = f"{description[0].upper()}{description[1:]}."
     name, outcome = problem.name or result.run.name, ""
     if result.baseline is not None:  # the panel of one that crashed gives the reason
-        outcome = "No winner." if result.baseline.stopped_by is None else verdict(result.comparison, result.baseline)
+        outcome = "No winner." if result.baseline.stopped_by is None else verdict(result)
     title, subtitle = (plain(name, 52), f"{description} {outcome}") if name else (plain(description, 95), outcome)
     sheet.text(0.0125, 0.957, "", color=INK, size=16).set(**title)
     sheet.text(0.0125, 0.926, "", color=MUTED, size=NORMAL).set(**plain(subtitle, 145))

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from hopsolve_api.results import Baseline, Comparison
+from hopsolve_api.results import Baseline, Result
 
 SIDE_NAMES = {"hopfield": "Hopsolve", "ortools": "OR-Tools"}
 SIDE_COLOURS = {"hopfield": "#0072B2", "ortools": "#D55E00"}  # Okabe and Ito's, for colour-blind readers
+_LEAST_PERCENT = 0.001  # a smaller lead, as beside Unix times, is told in the objective's own units
 
 
 def printable(value: object) -> str:
@@ -30,17 +31,24 @@ def number(value: float) -> str:
     return f"{value:,.2f}".removesuffix(".00") if 1e4 <= abs(value) < 1e16 else f"{value:,.6g}"
 
 
-def verdict(comparison: Comparison, baseline: Baseline[Any]) -> str:
-    if comparison.winner is not None and baseline.outcome == "start_only":
-        return f"{_winner(comparison)} OR-Tools did not improve on its start."
-    return _winner(comparison)
+def verdict(result: Result[Any]) -> str:
+    """Who won, for a result with a baseline."""
+    assert result.baseline is not None
+    if result.comparison.winner is not None and result.baseline.outcome == "start_only":
+        return f"{_winner(result, result.baseline)} OR-Tools did not improve on its start."
+    return _winner(result, result.baseline)
 
 
-def _winner(comparison: Comparison) -> str:
+def _winner(result: Result[Any], baseline: Baseline[Any]) -> str:
+    comparison = result.comparison
     if comparison.winner == "tie":
         return "A tie."
     if comparison.winner is None:
         return f"No winner: {comparison.reason}."
-    if comparison.advantage is None:
-        return f"{SIDE_NAMES[comparison.winner]} wins: {comparison.reason}."
-    return f"{SIDE_NAMES[comparison.winner]} wins by {100 * abs(comparison.advantage):.3g}%."
+    name = SIDE_NAMES[comparison.winner]
+    if comparison.advantage is None or result.objective is None or baseline.objective is None:
+        return f"{name} wins: {comparison.reason}."
+    percent = 100 * abs(comparison.advantage)
+    if percent < _LEAST_PERCENT:
+        return f"{name} wins by {number(abs(result.objective - baseline.objective))}."
+    return f"{name} wins by {percent:.3g}%."
