@@ -104,3 +104,11 @@ def test_a_dense_graph_gives_up_its_planted_cut():
     problem = MaxCut.from_matrix(np.triu(rng.normal(size=(600, 600)) - 0.3 * np.outer(planted, planted)))
     result = hopsolve.solve(problem, steps=500, baseline=False, threads=1)
     assert (result.objective, result.network.replicas) == (problem.check(planted > 0), 1)
+
+
+@pytest.mark.parametrize(("size", "penalty"), [(24, 1e3), (30, 1e6), (100, 1e9)])
+def test_a_large_penalty_does_not_hide_the_cheapest_five(size, penalty):
+    prices = np.random.default_rng(size).integers(1, 100, size)
+    squared_excess = np.ones((size, size)) - 10 * np.eye(size)  # (Σx - 5)², less 25
+    problem = hopsolve.Qubo.from_matrix(penalty * squared_excess + np.diag(prices), 25 * penalty)
+    assert hopsolve.solve(problem, steps=20_000, baseline=False).objective == np.sort(prices)[:5].sum()

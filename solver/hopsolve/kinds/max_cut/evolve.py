@@ -28,11 +28,22 @@ EARLY_STEPS = 24  # of an anneal for a first answer
 UNAIDED_SHARE = 0.04  # of the budget, for the one anneal of a graph before its reduction
 LONGEST_UNAIDED = 4 * GOOD_STEPS
 TABU_MOVES = 100  # per node, in one of the control's walks
+# The time of the walk after an anneal, as a share of that anneal's, and how a gain or a miss changes it.
+LEAST_TABU_SHARE = 0.02
+MOST_TABU_SHARE = 10.0
+TABU_RISE = 4.0
+TABU_FALL = 0.5
+TABU_PASSES = 30  # over the graph: with less time left, setting up that walk costs too much of it
 
 
 def _pass_seconds(graph: Couplings) -> float:
     """The nominal cost of visiting every edge for one state."""
     return 5e-6 + step_seconds(node_count(graph), len(graph.weights)) * 2
+
+
+def _control_seconds(graph: Couplings) -> float:
+    """Of the tabu search that the control has wherever the network would anneal."""
+    return TABU_MOVES * node_count(graph) * tabu.move_seconds(graph)
 
 
 class Core:
@@ -77,6 +88,7 @@ class CutSearch(Search):
         self._total: float | None = None  # the budget at the start
         self._steps = 0  # of the latest anneal
         self._round, self._regime, self._last_cut = 0, BALLISTIC, 0.0
+        self._tabu_share = LEAST_TABU_SHARE
         self._wants_bound = thread.index == 0
         self._wants_unaided = thread.index == 0 and core.is_reduced
 
@@ -150,11 +162,19 @@ class CutSearch(Search):
         budget.spend(3 * _pass_seconds(self._graph))
         return self._candidate(grow_greedily(self._graph, self._thread.rng.permutation(node_count(self._graph)), False))
 
-    def _walked(self, graph: Couplings, start: I8, moves_per_node: float, budget: Budget) -> I8:
-        """The control has a tabu search wherever the network would anneal."""
-        seconds = moves_per_node * node_count(graph) * tabu.move_seconds(graph)
+    def _walked(self, graph: Couplings, start: I8, seconds: float, budget: Budget) -> I8:
         budget.spend(2 * _pass_seconds(graph))
         return tabu.improved(graph, start, new_stream(self._thread.rng), budget.part(min(seconds, 0.8 * budget.left)))
+
+    def _walked_if_it_pays(self, start: I8, budget: Budget) -> I8:
+        """A tabu search crosses the walls of a penalty, where anneals stall. Its time follows its success."""
+        if self._steps <= EARLY_STEPS or budget.left < TABU_PASSES * _pass_seconds(self._graph):
+            return start
+        walked = self._walked(self._graph, start, self._tabu_share * self._steps * self._step_seconds, budget)
+        has_gained = cut_value(self._graph, walked) > cut_value(self._graph, start)
+        factor = TABU_RISE if has_gained else TABU_FALL
+        self._tabu_share = float(np.clip(factor * self._tabu_share, LEAST_TABU_SHARE, MOST_TABU_SHARE))
+        return walked
 
     def polish(self, start: Candidate, budget: Budget) -> Iterator[Candidate]:
         if self._core.optimum is not None:
@@ -162,10 +182,13 @@ class CutSearch(Search):
         if self._too_late(budget):
             return
         if not self._thread.options.network:
-            start = self._remember(self._walked(self._graph, start.state, TABU_MOVES, budget))
+            start = self._remember(self._walked(self._graph, start.state, _control_seconds(self._graph), budget))
             yield start
         child = self._merged(self._graph, [start.state, *start.siblings], budget)
         yield self._remember(child)
+        if self._thread.options.network:
+            child = self._walked_if_it_pays(child, budget)
+            yield self._remember(child)
         child = self._recombined(self._graph, [child, start.state, *start.siblings], budget)
         yield self._remember(child)
         if len(self._pool) > 1 and not self._too_late(budget):
@@ -238,7 +261,7 @@ class CutSearch(Search):
             relaxer = Relaxer(layout_for(core, self._regime), self._regime, self._thread)
             replicas = list(relaxer.anneal(steps, budget.part(0.6 * budget.left)))
         else:
-            replicas = [self._walked(core, np.ones(size, np.int8), TABU_MOVES, budget)]
+            replicas = [self._walked(core, np.ones(size, np.int8), _control_seconds(core), budget)]
         flips, unchanged = self._merged(core, replicas, budget), np.ones(size, np.int8)
         flips = self._merged(core, [flips, unchanged] if cut_value(core, flips) >= 0 else [unchanged, flips], budget)
         if depth > 1:
