@@ -8,6 +8,9 @@ from hopsolve.kinds.tsp.baseline_costs import integer_costs
 from hopsolve_api import Tour, Tsp
 
 MOST_CITIES = 8000
+_CHRISTOFIDES_SECONDS = 5e-7  # per pair of cities, with time left to improve its tour
+_FEW_ADDRESSES = 0.9  # per stop; repeated addresses tie, which slows its matching
+_SLOWDOWN_ON_TIES = 10
 
 
 def solve(problem: Tsp, run: Run) -> Claim:
@@ -15,10 +18,18 @@ def solve(problem: Tsp, run: Run) -> Claim:
     if count > MOST_CITIES:
         raise Skipped(f"it needs a full matrix, and {count:,} cities are more than its limit of {MOST_CITIES:,}")
     run.require_memory(70 * count**2)
-    # Christofides gives much the best start, but cannot be interrupted.
-    plain = problem.coordinates is not None and problem.closed and not len(problem.fixed_edges)
-    start = "CHRISTOFIDES" if plain and run.seconds_left > 5e-7 * count**2 else "PATH_CHEAPEST_ARC"
-    return search(problem, run, start)
+    return search(problem, run, first_solution_strategy(problem, run.seconds_left))
+
+
+def first_solution_strategy(problem: Tsp, seconds: float) -> str:
+    """Christofides gives much the best start, but cannot be interrupted."""
+    if problem.coordinates is None or not problem.closed or len(problem.fixed_edges):
+        return "PATH_CHEAPEST_ARC"
+    needed = _CHRISTOFIDES_SECONDS * problem.node_count**2
+    addresses = len(np.unique(problem.coordinates, axis=0))
+    if addresses < _FEW_ADDRESSES * problem.node_count:
+        needed *= _SLOWDOWN_ON_TIES
+    return "CHRISTOFIDES" if seconds > needed else "PATH_CHEAPEST_ARC"
 
 
 def search(problem: Tsp, run: Run, start: str) -> Claim:
