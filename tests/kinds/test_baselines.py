@@ -193,7 +193,7 @@ def test_repeated_addresses_get_the_quick_start_unless_there_is_ample_time():
     from hopsolve.kinds.tsp.baseline import first_solution_strategy
 
     points = np.random.default_rng(0).random((1200, 2))
-    repeated = hopsolve.Tsp(points=np.repeat(points[:60], 20, axis=0))
-    assert first_solution_strategy(hopsolve.Tsp(points=points), 2) == "CHRISTOFIDES"
+    repeated = Tsp(points=np.repeat(points[:60], 20, axis=0))
+    assert first_solution_strategy(Tsp(points=points), 2) == "CHRISTOFIDES"
     assert first_solution_strategy(repeated, 2) == "PATH_CHEAPEST_ARC"
     assert first_solution_strategy(repeated, 10) == "CHRISTOFIDES"
