@@ -39,10 +39,21 @@ def constants(name, count):
     if name == "at several cities":
         added[:3] += BIG
         added[:, :3] += BIG
+    if name == "fees at both ends":
+        fees = np.random.default_rng(0).integers(0, 9, count) * 1e9
+        added += fees + fees[:, None]
     return added
 
 
-CONSTANTS = ["everywhere", "into a city", "out of a city", "at a city", "a reward", "at several cities"]
+CONSTANTS = [
+    "everywhere",
+    "into a city",
+    "out of a city",
+    "at a city",
+    "a reward",
+    "at several cities",
+    "fees at both ends",
+]
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -122,3 +133,11 @@ def test_no_formula_underflows():
     assert Tsp(lat_lon=places).check([0, 1]) == pytest.approx(111.195e-169, rel=1e-5, abs=0)
     assert Tsp(points=places, metric="CEIL_2D").check([0, 1]) == 2
     assert Tsp(points=places, metric="ATT").check([0, 1]) == 2
+
+
+@pytest.mark.parametrize(
+    "form", [{"points": np.ones((50, 2))}, {"matrix": np.zeros((50, 50))}], ids=["points", "matrix"]
+)
+def test_a_tour_of_no_length_is_proven(form):
+    result = solve(Tsp(**form))
+    assert (result.status, result.objective, result.bound) == ("optimal", 0, 0)

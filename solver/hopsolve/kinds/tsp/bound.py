@@ -86,4 +86,5 @@ def _with_constants(circuit: Circuit, value: float) -> float:
     terms = np.append(circuit.constants, value)
     magnitude = float(np.abs(terms).sum())
     exact = circuit.whole and magnitude < EXACT_LIMIT
-    return safe_lower_bound(total(terms), 0.0 if exact else EPSILON * magnitude)
+    lowest = safe_lower_bound(total(terms), 0.0 if exact else EPSILON * magnitude)
+    return lowest if circuit.has_negative_costs else max(lowest, 0.0)

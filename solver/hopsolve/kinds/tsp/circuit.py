@@ -43,6 +43,7 @@ class Circuit:
             source, points, self.space = POINTS, problem.coordinates[self.cities], space[self.cities]
             largest = 41_000 + 3 * float(np.ptp(points))
             self.whole = problem.metric is not None
+            self.has_negative_costs = False
         else:
             source, values = MATRIX, matrix
             if problem.arcs is not None:
@@ -57,6 +58,7 @@ class Circuit:
                 _require_connected(problem, *np.nonzero(allowed))
             largest = max(values.max(initial=0), -values.min(initial=0)) or 1.0
             self.whole = is_whole(values)
+            self.has_negative_costs = bool(values.min(initial=0) < 0)
         self._numbers = np.empty(count, np.int64)
         self._numbers[self.cities] = np.arange(count)
         self.given_costs = Costs(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopsolve.kinds.tsp.costs import MATRIX, Costs
+from hopsolve.kinds.tsp.fees import fees
 from hopsolve.network.jit import F64, I32, I64, inlined, kernel
 
 # A city's cheapest arc is a constant if this many of its arcs, or all, lie within this fraction of it.
@@ -75,6 +76,11 @@ def without_constants(costs: Costs, closed: bool) -> tuple[Costs, F64]:
         arcs = _Arcs(costs.arc_starts, costs.arc_ends, costs.arc_costs.copy())
     zeros = np.zeros(count)
     taken = [zeros]
+
+    # Fees at both ends of an arc hide each other from the search for one constant per city below.
+    if closed and costs.source == MATRIX and (found := fees(costs.matrix, symmetric=not costs.split)):
+        _subtract(arcs, *found)
+        taken += found
 
     leaving = _constants(arcs, False)
     common = float(np.median(leaving))

@@ -7,7 +7,7 @@ from hopsolve.kinds.tsp.costs import Costs, leg_cost
 from hopsolve.kinds.tsp.sums import add
 from hopsolve.network.jit import I32, I64, F64x2, I32x2, kernel
 
-MOST_CITIES = 12
+MOST_CITIES = 14  # which takes about 4 ms
 
 
 @kernel
