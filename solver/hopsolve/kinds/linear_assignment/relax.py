@@ -19,7 +19,7 @@ _SAMPLED_FROM = 200**2  # cells
 _SAMPLE_STRIDE = 2  # a sample holds every so many rows and columns
 _PROBE_SIZE = 32  # rows and columns that show whether costs are like a product
 _SAMPLED_GAPS = 200  # rows
-_UNIT_WITHOUT_GAPS = 1e-3  # if every row is tied, any temperature will do
+_UNIT_WITHOUT_GAPS = 0.1  # of the range of the costs, if every row is tied
 _FINEST_PRICE_STEP = 2.0**-10  # of the temperature
 _MOSTLY_TIED = 0.75  # of the rows
 
@@ -90,7 +90,7 @@ def _neurons(table: Table, prices: F64, most: int) -> tuple[U32, U32, F64, F64, 
 
 @kernel
 def _temperature_unit(gaps: F64) -> float:
-    """Twice the geometric mean of some rows' gaps, and less if many are tied."""
+    """Twice the geometric mean of some rows' gaps, less if many are tied, and 0 if all are."""
     logarithms = 0.0
     count = 0
     for gap in gaps[:: 1 + len(gaps) // _SAMPLED_GAPS]:
@@ -98,7 +98,7 @@ def _temperature_unit(gaps: F64) -> float:
             logarithms += np.log(gap)
             count += 1
     if count == 0:
-        return _UNIT_WITHOUT_GAPS
+        return 0.0
     return float(2 * np.exp(logarithms / count) * count / min(len(gaps), _SAMPLED_GAPS))
 
 
@@ -110,7 +110,9 @@ class AssignmentNetwork:
         most = _NEURONS_PER_ROW if len(table.matrix) else len(table.costs)
         rows, self._columns, costs, row_prices, gaps = _neurons(table, prices, most)
         unit = _temperature_unit(gaps)
-        self.mostly_tied = np.count_nonzero(gaps == 0) >= _MOSTLY_TIED * self._rows
+        self.mostly_tied = unit == 0 or np.count_nonzero(gaps == 0) >= _MOSTLY_TIED * self._rows
+        if unit == 0:
+            unit = _UNIT_WITHOUT_GAPS * float(np.ptp(costs)) or 1.0
         count, neurons = self._rows + table.width, np.arange(len(costs), dtype=np.uint32)
         groups = np.concatenate([rows, self._columns + u32(self._rows)])
         starts, members = grouped(groups, np.concatenate([neurons, neurons]), count)
