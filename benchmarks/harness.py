@@ -50,6 +50,9 @@ class Data:
     def named(self, *names):
         return [self._read(row) for name in names for row in self._rows if row["name"] == name]
 
+    def folders(self, *kinds):
+        return sorted({(self.folder / row["file"]).parent for row in self._rows if row["kind"] in kinds})
+
     def _read(self, row):
         return Instance(row["name"], hopsolve.read(self.folder / row["file"]), float(row["best_known"]))
 

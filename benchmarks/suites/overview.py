@@ -17,7 +17,8 @@ EXAMPLES = Path(__file__).parents[2] / "examples" / "problems"
 
 def files(data):
     """Every file reads, and every optimal tour scores its listed value."""
-    paths = [path for path in data.folder.glob("*/*") if path.suffix != ".tour"]
+    folders = data.folders("tsp", "atsp", "maxcut", "qubo", "jobshop", "flexible", "qap", "lap")
+    paths = [path for folder in folders for path in folder.iterdir() if path.suffix != ".tour"]
     tours = {path.name.partition(".")[0]: hopsolve.read_solution(path) for path in data.folder.glob("*/*.opt.tour")}
     right = sum(problem.check(tours[name]) == best for name, problem, best in data.named(*tours))
     header("files", "problems read", "optimal tours", "that score the listed value")
