@@ -112,3 +112,9 @@ def test_a_large_penalty_does_not_hide_the_cheapest_five(size, penalty):
     squared_excess = np.ones((size, size)) - 10 * np.eye(size)  # (Σx - 5)², less 25
     problem = hopsolve.Qubo.from_matrix(penalty * squared_excess + np.diag(prices), 25 * penalty)
     assert hopsolve.solve(problem, steps=20_000, baseline=False).objective == np.sort(prices)[:5].sum()
+
+
+def test_a_reduced_graph_gets_the_semidefinite_bound_of_its_core():
+    problem = MaxCut.from_networkx(nx.gnm_random_graph(300, 900, seed=0))
+    result = hopsolve.solve(problem, steps=100_000, threads=1, baseline=False)
+    assert result.objective <= result.bound < 1.08 * result.objective

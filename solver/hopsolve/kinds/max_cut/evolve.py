@@ -95,6 +95,7 @@ class CutSearch(Search):
     def relax(self, budget: Budget) -> Candidate:
         if self._wants_unaided:
             self._wants_unaided = False
+            self._total = budget.left
             if (unaided := self._relax_whole_graph(budget)) is not None:
                 return unaided
         self._round += 1
