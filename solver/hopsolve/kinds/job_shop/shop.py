@@ -4,12 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.kinds.common.integers import as_integers
+from hopsolve.kinds.common.integers import MOST_DECIMALS, as_integers
 from hopsolve.network.jit import F64, I64, U32, kernel
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.problems.job_shop import Operations
-
-_MOST_DECIMALS = 9
 
 
 class Shop(NamedTuple):
@@ -83,7 +81,7 @@ def _origin(given: Operations) -> float:
 def _counted_from(origin: float, releases: F64) -> F64:
     """Short decimals stay short, although `1000.1 - 1000` is not 0.1 in floats. They then scale to integers."""
     releases = np.maximum(releases, origin)
-    for digits in range(_MOST_DECIMALS + 1):
+    for digits in range(MOST_DECIMALS + 1):
         rounded: F64 = np.round(releases - origin, digits)
         if (origin + rounded == releases).all():
             return rounded

@@ -26,7 +26,9 @@ BOUND_SHARE = 0.04  # of the budget
 GOOD_STEPS = 500  # shorter anneals lose more than their recombination gains
 EARLY_STEPS = 24  # of an anneal for a first answer
 UNAIDED_SHARE = 0.04  # of the budget, for the one anneal of a graph before its reduction
+SHORTEST_UNAIDED = 4 * EARLY_STEPS  # below which setting it up costs more than the anneal
 LONGEST_UNAIDED = 4 * GOOD_STEPS
+LONGEST_WALK = 0.8  # of the budget that is left, so that its result can still be merged
 TABU_MOVES = 100  # per node, in one of the control's walks
 # The time of the walk after an anneal, as a share of that anneal's, and how a gain or a miss changes it.
 LEAST_TABU_SHARE = 0.02
@@ -39,6 +41,11 @@ TABU_PASSES = 30  # over the graph: with less time left, setting up that walk co
 def _pass_seconds(graph: Couplings) -> float:
     """The nominal cost of visiting every edge for one state."""
     return 5e-6 + step_seconds(node_count(graph), len(graph.weights)) * 2
+
+
+def _useful_steps(graph: Couplings) -> int:
+    """A small graph settles long before a large one."""
+    return 20 + 10 * node_count(graph)
 
 
 def _control_seconds(graph: Couplings) -> float:
@@ -120,9 +127,9 @@ class CutSearch(Search):
         core = self._core
         graph = core.whole_graph
         affordable = int(UNAIDED_SHARE * budget.left / sweep_seconds(graph))
-        if affordable < 4 * EARLY_STEPS:  # setting it up would cost more than the anneal
+        if affordable < SHORTEST_UNAIDED:
             return None
-        steps = EARLY_STEPS if core.optimum else min(affordable, LONGEST_UNAIDED, 20 + 10 * node_count(graph))
+        steps = EARLY_STEPS if core.optimum else min(affordable, LONGEST_UNAIDED, _useful_steps(graph))
         relaxer = Relaxer(layout_for(graph, BALLISTIC), BALLISTIC, self._thread)
         states = relaxer.anneal(steps, budget, TRACE_LENGTH)
         objective = core.objective(cut_value(graph, states[0]) - core.reduction.offset)
@@ -156,7 +163,7 @@ class CutSearch(Search):
             steps = min(8 * self._steps, 4 * good + self._total / step / 3)
         if self._thread.gpu and self._total > 20 * good * step:  # one of thousands of replicas often succeeds early
             steps = min(steps, 3 * self._steps) if self._steps else 64
-        return int(min(steps, 20 + 10 * node_count(self._graph))), share
+        return int(min(steps, _useful_steps(self._graph))), share
 
     def construct(self, budget: Budget) -> Candidate:
         self._total = self._total or budget.left
@@ -165,7 +172,8 @@ class CutSearch(Search):
 
     def _walked(self, graph: Couplings, start: I8, seconds: float, budget: Budget) -> I8:
         budget.spend(2 * _pass_seconds(graph))
-        return tabu.improved(graph, start, new_stream(self._thread.rng), budget.part(min(seconds, 0.8 * budget.left)))
+        part = budget.part(min(seconds, LONGEST_WALK * budget.left))
+        return tabu.improved(graph, start, new_stream(self._thread.rng), part)
 
     def _walked_if_it_pays(self, start: I8, budget: Budget) -> I8:
         """A tabu search crosses the walls of a penalty, where anneals stall. Its time follows its success."""

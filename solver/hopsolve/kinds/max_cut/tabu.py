@@ -52,6 +52,7 @@ def _update_leaf(walk: _Walk, node: int) -> None:
 
 @inlined
 def _best_node(walk: _Walk) -> int:
+    """Walk down to the largest leaf. An entry found too high is lowered, and its parent is looked at again."""
     at = 0
     while at < walk.first_leaf:
         first_child = u64(_BRANCHING * at + 1)
@@ -69,6 +70,7 @@ def _best_node(walk: _Walk) -> int:
 
 @inlined
 def _flip(graph: Couplings, walk: _Walk, node: int) -> None:
+    """The node's own gain changes sign, and each neighbour's moves by twice their edge's weight."""
     walk.lead[0] += walk.gains[node]
     walk.gains[node] = -walk.gains[node]
     walk.spins[node] = -walk.spins[node]
@@ -102,6 +104,7 @@ def _prepare(walk: _Walk, noise: float) -> None:
 
 @loop_kernel
 def _run(graph: Couplings, walk: _Walk, moves: int, tenure: int, noise: float) -> None:
+    """Each move frees the nodes whose tenure has ended, flips the best free node, and makes it tabu."""
     ring_mask = len(walk.releases) - 1
     for now in range(walk.counters[_MOVES], walk.counters[_MOVES] + moves):
         released = walk.releases[now & ring_mask]
@@ -128,6 +131,8 @@ def move_seconds(graph: Couplings) -> float:
 
 
 class TabuSearch:
+    """A walk that can be resumed, with another tenure each time."""
+
     def __init__(self, graph: Couplings, start: I8, random: U64) -> None:
         count = node_count(graph)
         self._graph = graph
