@@ -61,6 +61,11 @@ class Clock(NamedTuple):
         except OverflowError:
             return None
 
+    def time_of(self, moment: datetime) -> float:
+        """The inverse of `moment`, for a clock that has a zero."""
+        assert self.zero is not None
+        return (moment - self.zero).total_seconds() / self.unit_seconds
+
     def date_text(self, time: float) -> str | None:
         """The date and clock time of the `moment`."""
         moment = self.moment(time)

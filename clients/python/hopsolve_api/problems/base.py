@@ -177,6 +177,8 @@ class Problem(ABC, Generic[S]):
         """
         hasher = xxhash.xxh3_128(self.kind.encode())
         for field in fields(self):
+            if not self._is_hashed(field.name):
+                continue
             value = getattr(self, field.name)
             if isinstance(value, np.ndarray):
                 hasher.update(f"{field.name}{value.shape}".encode())
@@ -184,6 +186,9 @@ class Problem(ABC, Generic[S]):
             elif field.name != "name" and not is_label_field(field.name):
                 hasher.update(f"{field.name}={value};".encode())
         return hasher.hexdigest()
+
+    def _is_hashed(self, field: str) -> bool:
+        return True
 
     @property
     def origin(self) -> Origin | None:

@@ -204,7 +204,7 @@ def _not_indices(values: Table, count: int) -> NDArray[np.bool_]:
     return outside
 
 
-def _indexed_rows(value: object, name: str, shape: Sequence[int], width: int, worst: float | None) -> Table:
+def indexed_rows(value: object, name: str, shape: Sequence[int], width: int, worst: float | None) -> Table:
     """Rows of `width` numbers, which begin with an index for each axis of `shape`."""
     array = _floats(value, name, depth=2, worst=worst)
     if len(array) > 0 and array.shape[1] != width:
@@ -221,14 +221,14 @@ def entries(
     value: object, name: str, shape: Sequence[int], *, forbidding: bool = False, maximizing: bool = False
 ) -> Table:
     """Rows of `[row, column, value]` inside `shape`."""
-    return _indexed_rows(value, name, shape, width=3, worst=_worst(forbidding, maximizing))
+    return indexed_rows(value, name, shape, width=3, worst=_worst(forbidding, maximizing))
 
 
 def pairs(value: object, name: str, shape: Sequence[int]) -> Indices:
     """Rows of `[row, column]` inside `shape`."""
     if value is None:
         value = ()
-    array = _indexed_rows(value, name, shape, width=2, worst=None).astype(np.int64)
+    array = indexed_rows(value, name, shape, width=2, worst=None).astype(np.int64)
     array.flags.writeable = False
     return array
 

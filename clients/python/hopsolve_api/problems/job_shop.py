@@ -12,15 +12,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import EPSILON, ROUNDING, int_if_whole, is_whole
-from hopsolve_api.problems import fields
+from hopsolve_api.problems import fields, shop_fields
 from hopsolve_api.problems.base import Problem, Solution, counted, in_order, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
-from hopsolve_api.problems.shop_records import Operations, ShopJob, filled_list, plain_times, read_operations
+from hopsolve_api.problems.shop_check import Check
+from hopsolve_api.problems.shop_explanation import ExplainedOperation, explained
+from hopsolve_api.problems.shop_fields import Goal, PerOperation
+from hopsolve_api.problems.shop_records import Operations, ShopJob, plain_times, read_operations
+from hopsolve_api.problems.shop_rules import ShopRules, default_move_cost, flat_rules
 from hopsolve_api.problems.shop_timing import Timing
 
 OperationLike = Sequence[float] | Sequence[Sequence[float]]  # [machine, duration], or a list of those
+DatesLike = ArrayLike | Sequence[float | None]
+RowsLike = ArrayLike | Sequence[Sequence[float | None]]
 
-_SLACK_ROUNDINGS = 16  # granted to a fractional start, so that an operation may start at 0.3 after 0.1 + 0.2
+_ROUNDING_WITH_RULES = 1e-9  # lateness is a difference of times, which keeps fewer of their digits
+_ALWAYS_HASHED = ("jobs", "release_times")
 
 
 @dataclass(frozen=True)
@@ -47,9 +54,10 @@ class Schedule(Solution):
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
 class JobShop(Problem[Schedule]):
-    """Schedule each job's operations in order, one at a time per machine, for the least makespan.
+    """Schedule each job's operations in order, one at a time per machine.
 
     An operation is `[machine, duration]` or a list of those to choose from. `jobs` holds it as the latter.
+    `breaks` and `downtime` list `[machine, start, end]`; `pinned` and `previous`, `[job, step, machine, start]`.
     """
 
     kind = "job_shop"
@@ -57,9 +65,23 @@ class JobShop(Problem[Schedule]):
 
     jobs: tuple[ShopJob, ...]
     release_times: Table | None
+    due_dates: Table | None
+    weights: Table | None
+    deadlines: Table | None
+    minimize: Goal | None
+    breaks: Table | None
+    downtime: Table | None
+    families: PerOperation | None
+    setup_times: Table | None
+    waits: PerOperation | None
+    precedences: Indices | None
+    pinned: Table | None
+    previous: Table | None
+    now: float | None
+    move_cost: float | None
     labels: Labels | None
     machine_labels: Labels | None
-    if TYPE_CHECKING:  # so that it is not a field of the files or the wire
+    if TYPE_CHECKING:  # so that they are not fields of the files or the wire
         operations: Operations  # the shop as flat arrays, which is how it is stored
 
     def __init__(
@@ -67,21 +89,74 @@ class JobShop(Problem[Schedule]):
         jobs: Sequence[Sequence[OperationLike]] | NDArray[np.number],
         *,
         release_times: ArrayLike | None = None,
+        due_dates: DatesLike | None = None,
+        weights: ArrayLike | None = None,
+        deadlines: DatesLike | None = None,
+        minimize: Goal | None = None,
+        breaks: RowsLike | None = None,
+        downtime: RowsLike | None = None,
+        families: RowsLike | None = None,
+        setup_times: ArrayLike | None = None,
+        waits: RowsLike | None = None,
+        precedences: RowsLike | None = None,
+        pinned: RowsLike | None = None,
+        previous: RowsLike | None = None,
+        now: float | None = None,
+        move_cost: float | None = None,
         labels: Iterable[Hashable] | None = None,
         machine_labels: Iterable[Hashable] | None = None,
         name: str | None = None,
     ) -> None:
         shop = read_operations(jobs, release_times)
         machine_count = int(shop.machines.max()) + 1
+        setup_times = shop_fields.setup_times(setup_times, machine_count)
         if fields.is_list(machine_labels):  # idle machines may be named too
             machine_count = max(machine_count, len(cast(Sized, machine_labels)))
+        machine_limit = fields.MAX_COUNT if machine_labels is None else machine_count
+        labels = fields.labels(labels, "labels", shop.job_count)
+        due_dates = shop_fields.dates(due_dates, "due_dates", shop)
         self._set(
             operations=shop,
             release_times=None if release_times is None else shop.releases,
-            labels=fields.labels(labels, "labels", shop.job_count),
+            due_dates=due_dates,
+            weights=shop_fields.weights(weights, shop),
+            deadlines=shop_fields.dates(deadlines, "deadlines", shop),
+            minimize=shop_fields.goal(minimize, has_due_dates=due_dates is not None),
+            breaks=shop_fields.closures(breaks, "breaks", machine_limit),
+            downtime=shop_fields.closures(downtime, "downtime", machine_limit),
+            families=shop_fields.families(families, setup_times, shop),
+            setup_times=setup_times,
+            waits=shop_fields.waits(waits, shop),
+            precedences=shop_fields.precedences(precedences, shop, labels),
+            pinned=shop_fields.placements(pinned, "pinned", shop),
+            previous=shop_fields.placements(previous, "previous", shop),
+            now=shop_fields.amount(now, "now"),
+            move_cost=shop_fields.amount(move_cost, "move_cost"),
+            labels=labels,
             machine_labels=fields.labels(machine_labels, "machine_labels", machine_count),
             name=name,
         )
+        if self.previous is not None and self.move_cost is None:
+            self._set(move_cost=int_if_whole(default_move_cost(shop, self.goal, self.weights)))
+        if self.has_rules:
+            self._require_possible_placements()
+
+    def _require_possible_placements(self) -> None:
+        """Refuse an operation that is fixed on a machine that cannot do it, or in two places."""
+        rules = self.rules
+        fixed = rules.fixed()
+        begun = rules.have_begun
+        pinned = rules.pinned
+        differs = (pinned.machines != fixed.machines) | (np.abs(pinned.starts - fixed.starts) > rules.tolerance)
+        is_contradicted = pinned.are_given & differs
+        if is_contradicted.any():
+            name = self.operation_name(int(is_contradicted.argmax()))
+            raise InputError(f"{name} is pinned elsewhere than it began in the previous plan")
+        is_misplaced = fixed.are_given & ~self._have_choice(fixed.machines)
+        if is_misplaced.any():
+            operation = int(is_misplaced.argmax())
+            field = "previous" if begun[operation] else "pinned"
+            raise InputError(f"{field}: {self._cannot_run(operation, fixed.machines[operation])}")
 
     @cached_property  # type: ignore[no-redef]
     def jobs(self) -> tuple[ShopJob, ...]:
@@ -91,6 +166,7 @@ class JobShop(Problem[Schedule]):
     def __getstate__(self) -> dict[str, Any]:
         state = super().__getstate__()
         state.pop("jobs", None)
+        state.pop("rules", None)
         return state
 
     def to_dict(self) -> dict[str, Any]:
@@ -101,10 +177,34 @@ class JobShop(Problem[Schedule]):
         """The jobs count as the text of plain tuples, so that the digest does not depend on the records."""
         return Problem.digest(self._with_jobs_as(self.operations.as_text()))
 
+    def _is_hashed(self, field: str) -> bool:
+        """A rule that is absent leaves the digest as it is."""
+        return field in _ALWAYS_HASHED or getattr(self, field) is not None
+
     def _with_jobs_as(self, jobs: object) -> "JobShop":
         other = copy(self)
         other._set(jobs=jobs)
         return other
+
+    @property
+    def goal(self) -> Goal:
+        """What is minimised: `minimize`, or its default."""
+        if self.minimize is not None:
+            return self.minimize
+        has_due_dates = self.due_dates is not None and bool(np.isfinite(self.due_dates).any())
+        return "weighted_tardiness" if has_due_dates else "makespan"
+
+    @property
+    def has_rules(self) -> bool:
+        """Whether there is more to the shop than its jobs, their releases and the makespan."""
+        timed = (self.deadlines, self.breaks, self.downtime, self.setup_times, self.waits)
+        placed = (self.precedences, self.pinned, self.previous, self.now)
+        return self.goal != "makespan" or any(field is not None for field in timed + placed)
+
+    @cached_property
+    def rules(self) -> ShopRules:
+        """The fields after `release_times`, as flat arrays."""
+        return flat_rules(self)
 
     @property
     def machine_count(self) -> int:
@@ -116,6 +216,8 @@ class JobShop(Problem[Schedule]):
     @cached_property
     def rounding(self) -> float:
         """Each operation on the longest path rounds once. Such a path crosses about every job and every step."""
+        if self.has_rules and not (self.rules.tolerance == 0 and is_whole(self.rules.weights)):
+            return _ROUNDING_WITH_RULES
         shop = self.operations
         path_length = shop.job_count + int(np.diff(shop.job_starts).max())
         return ROUNDING + path_length * EPSILON / 2
@@ -123,7 +225,8 @@ class JobShop(Problem[Schedule]):
     def describe(self) -> str:
         jobs = counted(self.operations.job_count, "job")
         machines = counted(len(np.unique(self.operations.machines)), "machine")
-        return f"job shop, {jobs}, {machines}, minimising the makespan"
+        moves = "" if self.previous is None else " and the moves"
+        return f"job shop, {jobs}, {machines}, minimising the {self.goal.replace('_', ' ')}{moves}"
 
     def schedule(self, starts: Table, choices: Indices) -> Schedule:
         """Build a schedule from each operation's start and its choice, numbered as in `operations`."""
@@ -143,31 +246,40 @@ class JobShop(Problem[Schedule]):
 
     def timing(self, solution: Schedule) -> Timing:
         """Return when and where each operation runs. The schedule may break rules."""
-        return Timing(self.operations, *self.flatten(solution))
+        return Timing(self.operations, self.rules, *self.flatten(solution))
+
+    def explain(self, solution: Schedule | Mapping[Any, Any] | Sequence[Any]) -> list[ExplainedOperation]:
+        """Return a row per operation with its end, its setup, its job's lateness and whether it has moved."""
+        return explained(self, self.timing(self.as_solution(solution)))
 
     def _per_operation(self, value: object, name: str) -> Table:
-        """Check a list per job with a number per operation, and join the lists."""
-        rows = [fields.vector(row, f"{name}[{job}]") for job, row in enumerate(filled_list(value, name))]
-        lengths = np.diff(self.operations.job_starts).tolist()
-        if len(rows) != len(lengths):
-            raise InputError(f"{name} has {len(rows)} lists for {len(lengths)} jobs")
-        for job, row in enumerate(rows):
-            if len(row) != lengths[job]:
-                raise InputError(f"{name}[{job}] has {len(row)} values for {lengths[job]} operations")
-        return np.concatenate(rows)
+        return np.concatenate(shop_fields.per_operation(value, name, self.operations))
+
+    def _are_chosen(self, machines: Table | Indices) -> NDArray[np.bool_]:
+        """Tell for each choice whether it is on the machine that is given for its operation."""
+        shop = self.operations
+        are_chosen: NDArray[np.bool_] = shop.machines == np.repeat(machines, np.diff(shop.choice_starts))
+        return are_chosen
+
+    def _have_choice(self, machines: Table | Indices) -> NDArray[np.bool_]:
+        have_choice: NDArray[np.bool_] = np.logical_or.reduceat(
+            self._are_chosen(machines), self.operations.choice_starts[:-1]
+        )
+        return have_choice
 
     def _choices_of(self, machines: Table) -> Indices:
         """Return the choice with which each operation runs on the given machine."""
-        shop = self.operations
-        is_chosen = shop.machines == np.repeat(machines, np.diff(shop.choice_starts))
-        has_choice = np.logical_or.reduceat(is_chosen, shop.choice_starts[:-1])
-        if has_choice.all():
-            return np.flatnonzero(is_chosen)
-        operation = int(has_choice.argmin())
-        machine = int_if_whole(machines[operation])
+        choices = np.flatnonzero(self._are_chosen(machines))
+        if len(choices) == len(machines):
+            return choices
+        operation = int(self._have_choice(machines).argmin())
+        raise InputError(self._cannot_run(operation, machines[operation]))
+
+    def _cannot_run(self, operation: int, machine: float) -> str:
+        machine = int_if_whole(float(machine))
         is_known = isinstance(machine, int) and 0 <= machine < self.machine_count
         shown = named(self.machine_labels, int(machine)) if is_known else machine
-        raise InputError(f"{self._name(operation)} cannot run on machine {shown}")
+        return f"{self.operation_name(operation)} cannot run on machine {shown}"
 
     def step_names(self) -> list[str] | None:
         """What the user's table calls the step of each operation, if it has a column of steps."""
@@ -188,7 +300,8 @@ class JobShop(Problem[Schedule]):
             return str(number)
         return f"{date} ({clock.unit_name} {number:.10g})"
 
-    def _name(self, operation: int) -> str:
+    def operation_name(self, operation: int) -> str:
+        """How a message refers to an operation, which is numbered as in `operations`."""
         job = np.searchsorted(self.operations.job_starts, operation, "right") - 1
         step = operation - self.operations.job_starts[job]
         if self.labels is None:
@@ -212,37 +325,4 @@ class JobShop(Problem[Schedule]):
         return Schedule(starts, [positions(self.machine_labels, job, "machine") for job in machines])
 
     def _score(self, solution: Schedule) -> float:
-        timing = self.timing(solution)
-        lenient_starts = timing.starts
-        if not (is_whole(timing.starts) and is_whole(timing.durations)):
-            lenient_starts = timing.starts + _SLACK_ROUNDINGS * np.spacing(abs(timing.starts))
-        self._check_jobs(timing, lenient_starts)
-        self._check_machines(timing, lenient_starts)
-        return int_if_whole(timing.ends.max())
-
-    def _check_jobs(self, timing: Timing, lenient_starts: Table) -> None:
-        """An operation waits for the one before it in its job, or for the job's release."""
-        job_free = timing.job_free()
-        is_early = lenient_starts < job_free
-        if not is_early.any():
-            return
-        operation = int(is_early.argmax())
-        is_first = operation in self.operations.job_starts
-        awaited = "its job is released" if is_first else f"{self._name(operation - 1)} ends"
-        raise InputError(
-            f"{self._name(operation)} starts at {self.time_in_words(timing.starts[operation])}, "
-            f"before {awaited} at {self.time_in_words(job_free[operation])}"
-        )
-
-    def _check_machines(self, timing: Timing, lenient_starts: Table) -> None:
-        """A machine does one operation at a time."""
-        early = np.flatnonzero(lenient_starts < timing.machine_free())
-        if len(early) == 0:
-            return
-        second = min(early.tolist(), key=lambda at: (timing.machines[at], timing.starts[at], timing.ends[at]))
-        first = timing.machine_before[second]
-        machine = named(self.machine_labels, timing.machines[first])
-        raise InputError(
-            f"{self._name(first)} and {self._name(second)} overlap on machine {machine}: one ends at "
-            f"{self.time_in_words(timing.ends[first])}, the other starts at {self.time_in_words(timing.starts[second])}"
-        )
+        return Check(self, self.timing(solution)).score()
