@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 Use = Literal["used", "carried", "ignored", "refused"]
@@ -43,10 +43,14 @@ class Interpretation:
 
 
 class Clock(NamedTuple):
-    """What a problem's plain times stand for."""
+    """What a problem's plain times stand for. Moments are what the clock on the wall shows, with no offset.
+
+    Without a `zone`, every day has 24 hours. With one, times count the hours that really pass.
+    """
 
     unit_seconds: float
     zero: datetime | None = None  # the moment of time 0, if the table has dates
+    zone: tzinfo | None = None
 
     @property
     def unit_name(self) -> str:
@@ -57,14 +61,23 @@ class Clock(NamedTuple):
         if self.zero is None:
             return None
         try:
-            return self.zero + timedelta(seconds=round(time * self.unit_seconds))
+            moment = self._steady(self.zero) + timedelta(seconds=round(time * self.unit_seconds))
+            return moment if self.zone is None else moment.astimezone(self.zone).replace(tzinfo=None)
         except OverflowError:
             return None
 
     def time_of(self, moment: datetime) -> float:
-        """The inverse of `moment`, for a clock that has a zero."""
+        """The inverse of `moment`, for a clock that has a zero. Without a zone, an offset is left off."""
         assert self.zero is not None
-        return (moment - self.zero).total_seconds() / self.unit_seconds
+        return (self._steady(moment) - self._steady(self.zero)).total_seconds() / self.unit_seconds
+
+    def _steady(self, moment: datetime) -> datetime:
+        """The moment on a clock that is never put forward or back. The host's zone plays no part."""
+        if self.zone is None:
+            return moment.replace(tzinfo=None)
+        if moment.tzinfo is None:
+            moment = moment.replace(tzinfo=self.zone)
+        return moment.astimezone(UTC)
 
     def date_text(self, time: float) -> str | None:
         """The date and clock time of the `moment`."""
@@ -94,9 +107,32 @@ class UserRows:
     delimiter: str | None = None  # of a text file
 
 
+class DoneOperation(NamedTuple):
+    """An operation that a table calls done. It is not in the problem, and nor is a job that has no other."""
+
+    job: str
+    step: str
+    machine: str
+    cells: Sequence[str]  # its row, under the headings of `Origin.rows`
+
+
+class RunningOperation(NamedTuple):
+    """An operation that a table calls running. Its row's machine is its only choice.
+
+    It is pinned at that machine's first working moment from now on. Downtime that its work meets has become a break.
+    """
+
+    operation: int  # numbered as in `JobShop.operations`
+    whole_duration: float  # its duration in the problem too, unless the table gives the time that remains
+    remaining: float | None  # from now on, if the table gives it
+
+
 @dataclass(frozen=True)
 class Origin:
     interpretation: Interpretation
     rows: UserRows | None = None
     clock: Clock | None = None
     cost_heading: str = ""  # what a matrix calls its costs, such as `Drive time (min)`
+    done: Sequence[DoneOperation] = ()
+    running: Sequence[RunningOperation] = ()
+    has_shop_options: bool = False  # whether the reader has honoured `start`, `now` and the like itself

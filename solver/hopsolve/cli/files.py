@@ -26,6 +26,11 @@ def inspect(
     keep: flags.Keep = None,
     matrix: flags.MatrixFile = None,
     start_at: flags.StartAt = None,
+    start: flags.Start = None,
+    timezone: flags.Timezone = None,
+    minimize: flags.Minimize = None,
+    priority_1: flags.Priority1 = None,
+    time_per: flags.TimePer = None,
     # What to show.
     name: flags.Name = None,
     json: flags.Json = False,

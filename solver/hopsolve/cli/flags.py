@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Annotated, Any, Self, cast
+from typing import Annotated, Any, Self, cast, get_args
 
 from typer import Argument, Context, Option
 
@@ -10,6 +10,7 @@ from hopsolve.cli.inputs import ReadRequest
 from hopsolve_api import InputError, Problem, read_solution
 from hopsolve_api.formats import FORMATS
 from hopsolve_api.options import MEANINGS, OPTION_NAMES, Anneal, OptionArguments, Options
+from hopsolve_api.problems.shop_fields import Goal
 
 Paths = Annotated[list[Path], Argument(metavar="FILE|DIR...", help="Problem files or folders. - is standard input.")]
 Name = Annotated[str | None, Option(help="One sheet or problem of a file that holds several.")]
@@ -26,6 +27,11 @@ Keep = Annotated[
 ]
 MatrixFile = Annotated[Path | None, Option(metavar="FILE", help="The costs between the stops of a table.")]
 StartAt = Annotated[str | None, Option(metavar="NAME", help="The stop at which a tour starts.")]
+Start = Annotated[str | None, Option(metavar="DATE", help='When a shop\'s plan starts, as in "2027-01-04 06:00".')]
+Timezone = Annotated[str | None, Option(metavar="ZONE", help="The zone of a shop's clocks, such as Europe/Berlin.")]
+Minimize = Annotated[str | None, Option(metavar="GOAL", help=f"A shop's goal: {', '.join(get_args(Goal))}.")]
+Priority1 = Annotated[str | None, Option(metavar="high|low", help="What priority 1 means in a shop's table.")]
+TimePer = Annotated[str | None, Option(metavar="piece|lot", help="What a run time beside a quantity is for.")]
 
 # A flag for each field of `Options`, which holds its meaning, its default and its check.
 TimeLimit = Annotated[float | None, Option(help=MEANINGS["time_limit"])]
@@ -56,7 +62,20 @@ def read_request(context: Context) -> ReadRequest:
             raise InputError(f"--column gives the role {role!r} to both {columns[role]!r} and {heading!r}")
     ignore = list(given["ignore"] or ())
     keep = list(given["keep"] or ())
-    return ReadRequest(given["format"], columns, ignore, keep, given["matrix"], given["start_at"])
+    return ReadRequest(
+        format=given["format"],
+        columns=columns,
+        ignore=ignore,
+        keep=keep,
+        matrix=given["matrix"],
+        start_at=given["start_at"],
+        start=given["start"],
+        now=given.get("now"),
+        timezone=given["timezone"],
+        minimize=given["minimize"],
+        priority_1=given["priority_1"],
+        time_per=given["time_per"],
+    )
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,12 @@ class ReadRequest(NamedTuple):
     keep: list[str]
     matrix: str | None
     start_at: str | None
+    start: str | None = None
+    now: str | None = None
+    timezone: str | None = None
+    minimize: str | None = None
+    priority_1: str | None = None
+    time_per: str | None = None
 
     def inspect(self, file: Path) -> Inspection:
         try:
@@ -46,6 +52,12 @@ class ReadRequest(NamedTuple):
                 keep=self.keep,
                 matrix=self.matrix,
                 start_at=self.start_at,
+                start=self.start,
+                now=self.now,
+                timezone=self.timezone,
+                minimize=self.minimize,
+                priority_1=self.priority_1,
+                time_per=self.time_per,
             )
         except InputError as error:
             return Inspection(errors=[error], is_unreadable=True)

@@ -53,6 +53,11 @@ def submit(
     keep: flags.Keep = None,
     matrix: flags.MatrixFile = None,
     start_at: flags.StartAt = None,
+    start: flags.Start = None,
+    timezone: flags.Timezone = None,
+    minimize: flags.Minimize = None,
+    priority_1: flags.Priority1 = None,
+    time_per: flags.TimePer = None,
     # What to send, and where.
     name: flags.Name = None,
     request_id: Annotated[str | None, Option(help="Running the command again then makes no second job.")] = None,

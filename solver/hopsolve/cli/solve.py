@@ -44,6 +44,11 @@ def solve(
     keep: flags.Keep = None,
     matrix: flags.MatrixFile = None,
     start_at: flags.StartAt = None,
+    start: flags.Start = None,
+    timezone: flags.Timezone = None,
+    minimize: flags.Minimize = None,
+    priority_1: flags.Priority1 = None,
+    time_per: flags.TimePer = None,
     # What to solve, what to write, and where to solve.
     name: flags.Name = None,
     json: flags.Json = False,
@@ -103,6 +108,11 @@ def check(
     keep: flags.Keep = None,
     matrix: flags.MatrixFile = None,
     start_at: flags.StartAt = None,
+    start: flags.Start = None,
+    timezone: flags.Timezone = None,
+    minimize: flags.Minimize = None,
+    priority_1: flags.Priority1 = None,
+    time_per: flags.TimePer = None,
     # What to check, and how to answer.
     name: flags.Name = None,
     json: flags.Json = False,

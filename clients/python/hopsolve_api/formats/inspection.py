@@ -23,9 +23,10 @@ class Inspection:
 
 def inspect_file(path: FilePath, format: str | None = None, **arguments: Unpack[ReadArguments]) -> Inspection:
     """Like `read_all`, but a fault of the file is returned, with all that was understood before it."""
-    from hopsolve_api.formats import recognise  # most programs read no file
+    from hopsolve_api.formats import recognise, shop_arguments  # most programs read no file
 
     _require_valid(format, arguments)
+    shop_options = shop_arguments.checked(arguments)
     inspection = Inspection()
     interpretation = inspection.interpretation
     notes: list[str] = []
@@ -43,8 +44,10 @@ def inspect_file(path: FilePath, format: str | None = None, **arguments: Unpack[
                 keep=arguments.get("keep") or (),
                 matrix=arguments.get("matrix"),
                 start_at=arguments.get("start_at"),
+                shop=shop_options,
             )
-            inspection.problems = list(recognise.read_problems(source, reading))
+            problems = recognise.read_problems(source, reading)
+            inspection.problems = [shop_arguments.applied(problem, reading) for problem in problems]
     except InputError as error:
         inspection.errors = [error]
         inspection.is_unreadable = True

@@ -1,12 +1,14 @@
 """What the caller asked of a reader, and how a reader answers when the content does not settle the problem."""
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from types import MappingProxyType
 from typing import NamedTuple, NoReturn, TypedDict
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats.cells.names import folded
 from hopsolve_api.formats.errors import UnsettledError, quoted
+from hopsolve_api.formats.shop_options import NO_SHOP_OPTIONS, ShopOptions
 from hopsolve_api.formats.source import FilePath
 from hopsolve_api.origin import Interpretation
 
@@ -61,6 +63,13 @@ class ReadArguments(TypedDict, total=False):
     keep: Sequence[str] | None  # columns, rows and numbers of a matrix that are ordinary values, whatever they seem
     matrix: FilePath | None  # a file with the costs between the stops of a table
     start_at: str | None  # the name of the stop at which a tour starts
+    # Of a job shop
+    start: date | str | None  # the moment of time 0, before which nothing is planned
+    now: date | str | float | None  # nothing starts before it, unless it has begun; a number counts from time 0
+    timezone: str | None  # of the shop's clocks, such as `Europe/Berlin`
+    minimize: str | None  # as in `JobShop`
+    priority_1: str | None  # `high` or `low`
+    time_per: str | None  # `piece` or `lot`: what a duration beside a quantity is for
 
 
 class Reading(NamedTuple):
@@ -77,6 +86,7 @@ class Reading(NamedTuple):
     keep: Sequence[str] = ()
     matrix: FilePath | None = None
     start_at: str | None = None
+    shop: ShopOptions = NO_SHOP_OPTIONS
     is_for_costs: bool = False  # whether this is the file that `matrix` named
 
     @property

@@ -93,6 +93,19 @@ def is_date_number(text: str) -> bool:
     return _numbered_moment(text) is not None
 
 
+def is_compact_date(text: str) -> bool:
+    """Such as 20270104."""
+    return _COMPACT_DATE.fullmatch(text) is not None and is_date_number(text)
+
+
+def lone_moment(text: str) -> datetime | None:
+    """The moment in a text that has no others beside it, with any offset. `None` if there is none, or a doubt."""
+    if is_compact_date(text):
+        return _numbered_moment(text)
+    possible = set(filter(None, _written_readings(text)))
+    return possible.pop() if len(possible) == 1 else None
+
+
 def is_clock_time(text: str) -> bool:
     """Such as 8:30 or 1 pm. Only its column tells whether 8:30 is a time of day or a length of time."""
     return clock_seconds(text) is not None
