@@ -12,7 +12,7 @@ U32 = Annotated[NDArray[np.uint32], "uint32", 1]
 
 
 class Shop(NamedTuple):
-    """Operations are numbered job by job, and machines without gaps. Every duration is above 0."""
+    """Operations are numbered job by job, and machines without gaps. Only with `Rules` may a duration be 0."""
 
     job_starts: I64  # job j owns operations job_starts[j] to job_starts[j + 1]
     choice_starts: I64  # likewise the choices of an operation
@@ -87,3 +87,17 @@ class Timetable(NamedTuple):
 
     def copy(self) -> "Timetable":
         return Timetable(self.starts.copy(), self.ends.copy(), self.choices.copy())
+
+
+def starts_of_runs(lengths: I64) -> I64:
+    return np.append(0, np.cumsum(lengths))
+
+
+def job_neighbours(job_starts: I64) -> tuple[U32, U32]:
+    """Return `Shop.job_before` and `Shop.job_after`."""
+    count = job_starts[-1]
+    before = np.arange(count) - 1
+    before[job_starts[:-1]] = count + 1 + np.arange(len(job_starts) - 1)
+    after = np.arange(count) + 1
+    after[job_starts[1:] - 1] = count
+    return before.astype(np.uint32), after.astype(np.uint32)

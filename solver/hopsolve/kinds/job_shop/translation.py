@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hopsolve.baseline.integers import MOST_DECIMALS, as_integer_sum
-from hopsolve.kinds.job_shop.shop import F64, I64, U32, Shop, Timetable
+from hopsolve.kinds.job_shop.shop import F64, I64, Shop, Timetable, job_neighbours, starts_of_runs
 from hopsolve.kinds.job_shop.timing import OrderedWork, Times, time_in_order
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.problems.shop_records import Operations
@@ -37,11 +37,11 @@ class Translation:
         releases = _counted_from(self.origin, given.releases[kept_jobs])
         times = np.append(given.durations[self.given_choices], releases)
         ticks, self.scale, self.exact = as_integer_sum(times, most_ticks)
-        job_starts = _starts_of_runs(np.bincount(jobs))
-        job_before, job_after = _job_neighbours(job_starts)
+        job_starts = starts_of_runs(np.bincount(jobs))
+        job_before, job_after = job_neighbours(job_starts)
         self.shop = Shop(
             job_starts=job_starts,
-            choice_starts=_starts_of_runs(choice_counts[self._is_kept]),
+            choice_starts=starts_of_runs(choice_counts[self._is_kept]),
             jobs=jobs,
             machines=machines,
             durations=np.maximum(ticks[: len(machines)], 1),
@@ -119,17 +119,3 @@ def _quickest_choices(given: Operations) -> I64:
     owners = np.repeat(np.arange(len(choice_counts)), choice_counts)
     quickest: I64 = np.lexsort((given.durations, owners))[given.choice_starts[:-1]]
     return quickest
-
-
-def _starts_of_runs(lengths: I64) -> I64:
-    return np.append(0, np.cumsum(lengths))
-
-
-def _job_neighbours(job_starts: I64) -> tuple[U32, U32]:
-    """Return `Shop.job_before` and `Shop.job_after`."""
-    count = job_starts[-1]
-    before = np.arange(count) - 1
-    before[job_starts[:-1]] = count + 1 + np.arange(len(job_starts) - 1)
-    after = np.arange(count) + 1
-    after[job_starts[1:] - 1] = count
-    return before.astype(np.uint32), after.astype(np.uint32)

@@ -1,0 +1,1 @@
+"""Shops with more rules than their jobs, their releases and the makespan."""
