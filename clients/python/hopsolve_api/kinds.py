@@ -86,7 +86,7 @@ KINDS = {
     "job_shop": Kind(
         problem_type=JobShop,
         codec="hopsolve_api.wire.codecs:JOB_SHOP",
-        size="hopsolve_api.wire.sizes:machine_choices",
+        size="hopsolve_api.wire.sizes:choices_and_rules",
         solution_file="hopsolve_api.formats.solutions.layouts:SCHEDULE",
         picture="hopsolve_api.plots.gantt:GanttDrawing",
         formats=("jobshop", "jobshop"),

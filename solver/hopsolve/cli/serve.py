@@ -35,7 +35,7 @@ def serve(
     ] = None,
     insecure: Insecure = False,
     max_message_mib: Annotated[int, Option(min=1, max=900, help="Of one request.")] = 512,
-    max_size: Annotated[int, Option(min=1, help="Cities, nodes, machine choices, rows or columns.")] = 1_000_000,
+    max_size: Annotated[int, Option(min=1, help="Cities, nodes, rows, or a shop's choices and rules.")] = 1_000_000,
     max_time_limit: Annotated[float, Option(min=0.1, max=MAX_TIME_LIMIT, help="In seconds.")] = 86_400,
     max_memory_mib: Annotated[
         int | None, Option(min=1, help="Of the running solves. Default: half of the memory.")

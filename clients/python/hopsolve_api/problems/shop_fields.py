@@ -108,6 +108,8 @@ def setup_times(value: Any, machine_count: int) -> Table | None:
         times = _stacked([fields.matrix(item, f"setup_times[{at}]", square=True) for at, item in enumerate(value)])
         if len(times) < machine_count:
             raise InputError(f"setup_times has {len(times)} matrices for {machine_count} machines")
+        if len(times) == 1:  # the wire cannot tell the two forms apart, so they must have one digest
+            times = times[0]
     fields.refuse(times < 0, times, "setup_times", _NOT_NEGATIVE)
     return times
 

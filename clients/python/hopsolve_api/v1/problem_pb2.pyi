@@ -107,9 +107,9 @@ class Pair(_message.Message):
     FIRST_FIELD_NUMBER: _builtins.int
     SECOND_FIELD_NUMBER: _builtins.int
     first: _builtins.int
-    """A row, a facility, or the city an edge leaves."""
+    """A row, a facility, the city an edge leaves, or the job that comes first."""
     second: _builtins.int
-    """A column, a location, or the city an edge enters."""
+    """A column, a location, the city an edge enters, or the job that waits."""
     def __init__(
         self,
         *,
@@ -393,8 +393,8 @@ Global___Qubo: _TypeAlias = Qubo  # noqa: Y015
 
 @_typing.final
 class JobShop(_message.Message):
-    """Schedule each job's operations in order, one at a time per machine, for the
-    least makespan.
+    """Schedule each job's operations in order, one at a time per machine. Only
+    `jobs` is required. Times are plain numbers, all in one unit.
     """
 
     DESCRIPTOR: _descriptor.Descriptor
@@ -467,13 +467,99 @@ class JobShop(_message.Message):
         def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
         def WhichOneof(self, oneof_group: _Never) -> None: ...
 
+    @_typing.final
+    class Closure(_message.Message):
+        """A time in which a machine stands still. It includes its start, not its end."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        MACHINE_FIELD_NUMBER: _builtins.int
+        START_FIELD_NUMBER: _builtins.int
+        END_FIELD_NUMBER: _builtins.int
+        machine: _builtins.int
+        """The machine, from 0."""
+        start: _builtins.float
+        """When it stops."""
+        end: _builtins.float
+        """When it works again. Left out, or infinity, if it never does."""
+        def __init__(
+            self,
+            *,
+            machine: _builtins.int = ...,
+            start: _builtins.float = ...,
+            end: _builtins.float | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _typing.Literal["_end", b"_end", "end", b"end"]  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["_end", b"_end", "end", b"end", "machine", b"machine", "start", b"start"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        _WhichOneofReturnType__end: _TypeAlias = _typing.Literal["end"]  # noqa: Y015
+        _WhichOneofArgType__end: _TypeAlias = _typing.Literal["_end", b"_end"]  # noqa: Y015
+        def WhichOneof(self, oneof_group: _WhichOneofArgType__end) -> _WhichOneofReturnType__end | None: ...
+
+    @_typing.final
+    class Placement(_message.Message):
+        """Where and when an operation starts."""
+
+        DESCRIPTOR: _descriptor.Descriptor
+
+        JOB_FIELD_NUMBER: _builtins.int
+        STEP_FIELD_NUMBER: _builtins.int
+        MACHINE_FIELD_NUMBER: _builtins.int
+        START_FIELD_NUMBER: _builtins.int
+        job: _builtins.int
+        """The job, from 0."""
+        step: _builtins.int
+        """The operation within its job, from 0."""
+        machine: _builtins.int
+        """The machine, from 0."""
+        start: _builtins.float
+        """Not negative."""
+        def __init__(
+            self,
+            *,
+            job: _builtins.int = ...,
+            step: _builtins.int = ...,
+            machine: _builtins.int = ...,
+            start: _builtins.float = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "machine", b"machine", "start", b"start", "step", b"step"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     JOBS_FIELD_NUMBER: _builtins.int
     RELEASE_TIMES_FIELD_NUMBER: _builtins.int
     LABELS_FIELD_NUMBER: _builtins.int
     MACHINE_LABELS_FIELD_NUMBER: _builtins.int
     NAME_FIELD_NUMBER: _builtins.int
+    DUE_DATES_FIELD_NUMBER: _builtins.int
+    WEIGHTS_FIELD_NUMBER: _builtins.int
+    DEADLINES_FIELD_NUMBER: _builtins.int
+    MINIMIZE_FIELD_NUMBER: _builtins.int
+    BREAKS_FIELD_NUMBER: _builtins.int
+    DOWNTIME_FIELD_NUMBER: _builtins.int
+    FAMILIES_FIELD_NUMBER: _builtins.int
+    SETUP_TIMES_FIELD_NUMBER: _builtins.int
+    WAITS_FIELD_NUMBER: _builtins.int
+    PRECEDENCES_FIELD_NUMBER: _builtins.int
+    PINNED_FIELD_NUMBER: _builtins.int
+    PREVIOUS_FIELD_NUMBER: _builtins.int
+    NOW_FIELD_NUMBER: _builtins.int
+    MOVE_COST_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """A name to report with the result."""
+    minimize: _builtins.str
+    """"makespan", "weighted_tardiness" or "weighted_completion". Default: the
+    tardiness if a job has a due date, and otherwise the makespan.
+    """
+    now: _builtins.float
+    """No other operation starts before this."""
+    move_cost: _builtins.float
+    """What each operation of `previous` adds to the objective if its machine or
+    start changes. 0 makes moves free. Left out, it favours a calm plan.
+    """
     @_builtins.property
     def jobs(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobShop.Job]:
         """At least one."""
@@ -490,6 +576,55 @@ class JobShop(_message.Message):
     def machine_labels(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """None, or a distinct name per machine."""
 
+    @_builtins.property
+    def due_dates(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """None, or when each job should end. Infinity for a job that has no date."""
+
+    @_builtins.property
+    def weights(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """None, or each job's factor in a weighted objective. Default: 1."""
+
+    @_builtins.property
+    def deadlines(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """None, or when each job must end. Infinity for a job that has no deadline."""
+
+    @_builtins.property
+    def breaks(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobShop.Closure]:
+        """No operation starts in a break. A running one pauses, and resumes after it."""
+
+    @_builtins.property
+    def downtime(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobShop.Closure]:
+        """No operation overlaps downtime, not even while it pauses."""
+
+    @_builtins.property
+    def families(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
+        """None, or per job the family of each operation, as an index from 0."""
+
+    @_builtins.property
+    def setup_times(self) -> _containers.RepeatedCompositeFieldContainer[Global___Matrix]:
+        """None, one matrix for all machines, or one for each. It holds the working
+        time between two neighbours on a machine: the row is the family of the
+        earlier, and the column that of the later.
+        """
+
+    @_builtins.property
+    def waits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Row]:
+        """None, or per job the least time from each operation's end to the next start."""
+
+    @_builtins.property
+    def precedences(self) -> _containers.RepeatedCompositeFieldContainer[Global___Pair]:
+        """Pairs of jobs. The second starts after the first has ended."""
+
+    @_builtins.property
+    def pinned(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobShop.Placement]:
+        """Operations that must run as given, each listed once."""
+
+    @_builtins.property
+    def previous(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobShop.Placement]:
+        """An earlier plan, perhaps partial or no longer valid. Its operations that
+        start before `now` stay as they are.
+        """
+
     def __init__(
         self,
         *,
@@ -498,14 +633,41 @@ class JobShop(_message.Message):
         labels: _abc.Iterable[_builtins.str] | None = ...,
         machine_labels: _abc.Iterable[_builtins.str] | None = ...,
         name: _builtins.str | None = ...,
+        due_dates: _abc.Iterable[_builtins.float] | None = ...,
+        weights: _abc.Iterable[_builtins.float] | None = ...,
+        deadlines: _abc.Iterable[_builtins.float] | None = ...,
+        minimize: _builtins.str | None = ...,
+        breaks: _abc.Iterable[Global___JobShop.Closure] | None = ...,
+        downtime: _abc.Iterable[Global___JobShop.Closure] | None = ...,
+        families: _abc.Iterable[Global___Row] | None = ...,
+        setup_times: _abc.Iterable[Global___Matrix] | None = ...,
+        waits: _abc.Iterable[Global___Row] | None = ...,
+        precedences: _abc.Iterable[Global___Pair] | None = ...,
+        pinned: _abc.Iterable[Global___JobShop.Placement] | None = ...,
+        previous: _abc.Iterable[Global___JobShop.Placement] | None = ...,
+        now: _builtins.float | None = ...,
+        move_cost: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "name", b"name"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_minimize", b"_minimize", "_move_cost", b"_move_cost", "_name", b"_name", "_now", b"_now", "minimize", b"minimize", "move_cost", b"move_cost", "name", b"name", "now", b"now"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_name", b"_name", "jobs", b"jobs", "labels", b"labels", "machine_labels", b"machine_labels", "name", b"name", "release_times", b"release_times"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_minimize", b"_minimize", "_move_cost", b"_move_cost", "_name", b"_name", "_now", b"_now", "breaks", b"breaks", "deadlines", b"deadlines", "downtime", b"downtime", "due_dates", b"due_dates", "families", b"families", "jobs", b"jobs", "labels", b"labels", "machine_labels", b"machine_labels", "minimize", b"minimize", "move_cost", b"move_cost", "name", b"name", "now", b"now", "pinned", b"pinned", "precedences", b"precedences", "previous", b"previous", "release_times", b"release_times", "setup_times", b"setup_times", "waits", b"waits", "weights", b"weights"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__minimize: _TypeAlias = _typing.Literal["minimize"]  # noqa: Y015
+    _WhichOneofArgType__minimize: _TypeAlias = _typing.Literal["_minimize", b"_minimize"]  # noqa: Y015
+    _WhichOneofReturnType__move_cost: _TypeAlias = _typing.Literal["move_cost"]  # noqa: Y015
+    _WhichOneofArgType__move_cost: _TypeAlias = _typing.Literal["_move_cost", b"_move_cost"]  # noqa: Y015
     _WhichOneofReturnType__name: _TypeAlias = _typing.Literal["name"]  # noqa: Y015
     _WhichOneofArgType__name: _TypeAlias = _typing.Literal["_name", b"_name"]  # noqa: Y015
+    _WhichOneofReturnType__now: _TypeAlias = _typing.Literal["now"]  # noqa: Y015
+    _WhichOneofArgType__now: _TypeAlias = _typing.Literal["_now", b"_now"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__minimize) -> _WhichOneofReturnType__minimize | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__move_cost) -> _WhichOneofReturnType__move_cost | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__name) -> _WhichOneofReturnType__name | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__now) -> _WhichOneofReturnType__now | None: ...
 
 Global___JobShop: _TypeAlias = JobShop  # noqa: Y015
 

@@ -559,7 +559,9 @@ class Limits(_message.Message):
     message_bytes: _builtins.int
     """Of one request."""
     problem_size: _builtins.int
-    """Cities, nodes, variables, machine choices, rows, columns or locations."""
+    """Cities, nodes, variables, rows, columns or locations. For a job shop, its
+    machine choices, breaks, downtime, precedences and rows of setup times.
+    """
     time_limit: _builtins.float
     """The longest time limit, in seconds."""
     memory_bytes: _builtins.int

@@ -19,8 +19,12 @@ def variables(problem: problem_pb2.Qubo) -> int:
     return problem.size
 
 
-def machine_choices(problem: problem_pb2.JobShop) -> int:
-    return sum(len(operation.choices) for job in problem.jobs for operation in job.operations)
+def choices_and_rules(problem: problem_pb2.JobShop) -> int:
+    """A valid list of placements is no longer than the shop, so a shop that fits can also be planned again."""
+    choices = sum(len(operation.choices) for job in problem.jobs for operation in job.operations)
+    setup_rows = sum(map(_longest_side, problem.setup_times))
+    rules = len(problem.breaks) + len(problem.downtime) + len(problem.precedences) + setup_rows
+    return max(choices + rules, len(problem.pinned), len(problem.previous))
 
 
 def longer_side(problem: problem_pb2.LinearAssignment) -> int:
