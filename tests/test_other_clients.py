@@ -13,7 +13,7 @@ from tests.conftest import ROOT, Server, eventually
 from tests.service.test_security import certificates
 
 GRPCURL, NODE = ROOT / "clients" / "grpcurl", ROOT / "clients" / "node"
-ASSIGNMENT, TOUR = ((GRPCURL / f"{name}.json").read_text() for name in ("assignment", "tour"))
+ASSIGNMENT, SHOP, TOUR = ((GRPCURL / f"{name}.json").read_text() for name in ("assignment", "shop", "tour"))
 NOT_LISTED_AS_LOOPBACK = {"HOPSOLVE_SERVER": "127.1:1", "HOPSOLVE_TOKEN": "x" * 16}
 
 needs_grpcurl = pytest.mark.skipif(not shutil.which("grpcurl"), reason="needs grpcurl")
@@ -76,6 +76,11 @@ def test_grpcurl_solves_streams_and_runs_a_job(variables):
     assert last["result"]["objective"] == 14
     job = call("SubmitJob", TOUR, variables)[0]["job"]
     assert call("GetJob", json.dumps({"id": job["id"], "wait": True}), variables)[0]["job"]["objective"] == 14
+
+
+@needs_grpcurl
+def test_grpcurl_sends_a_shop_with_rules(plain):
+    assert call("Solve", SHOP, plain)[0]["result"]["best"]["objective"] == 1
 
 
 @needs_node
