@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Data
 from hopsolve import kinds, machine
 
-SUITES = ("overview", "service", "max_cut", "job_shop", "tsp", "assignment", "limits", "baselines")
+SUITES = ("overview", "service", "max_cut", "job_shop", "planning", "tsp", "assignment", "limits", "baselines")
 ON_REQUEST = ("gpu",)
 
 

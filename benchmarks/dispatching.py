@@ -133,17 +133,34 @@ class _Floor:
         return self._problem.schedule(self._starts, self._choices)
 
 
+def as_previous(schedule: Schedule) -> list[list[float]]:
+    return [
+        [job, step, schedule.machines[job][step], start]
+        for job, starts in enumerate(schedule.starts)
+        for step, start in enumerate(starts)
+    ]
+
+
 def pushed_back(problem: JobShop) -> Schedule:
     """Keep the previous plan's machines and order, start nothing earlier than it did, and put new orders last.
 
     With no previous plan, that is first come, first served.
     """
+    return _in_previous_order(problem, not_before=problem.rules.previous.starts)
+
+
+def closed_up(problem: JobShop) -> Schedule:
+    """Keep the previous plan's machines and order, and start all as early as can be, but not before a pin."""
+    return _in_previous_order(problem, not_before=problem.rules.pinned.starts)
+
+
+def _in_previous_order(problem, not_before):
     floor = _Floor(problem)
     previous = problem.rules.previous
     machines = problem.operations.machines
     planned = np.flatnonzero(previous.are_given)
     for operation in planned[np.argsort(previous.starts[planned], kind="stable")].tolist():
         choice = next(choice for choice in floor.choices(operation) if machines[choice] == previous.machines[operation])
-        floor.place(operation, floor.slot(operation, choice, previous.starts[operation]))
+        floor.place(operation, floor.slot(operation, choice, not_before[operation]))
     floor.dispatch(np.flatnonzero(~previous.are_given).tolist())
     return floor.schedule()

@@ -29,6 +29,10 @@ class Instance(NamedTuple):
         """How far it falls short of the best-known value, in percent. A new record is 0: it offsets no miss."""
         return float("nan") if objective is None else max(0.0, self._shortfall(objective))
 
+    def signed_gap(self, objective):
+        """Like `gap`, but negative for a new record."""
+        return float("nan") if objective is None else self._shortfall(objective)
+
     def bound_gap(self, bound):
         """How far a bound lies beyond the best-known value, in percent."""
         return float("nan") if bound is None else -self._shortfall(bound)
@@ -67,10 +71,13 @@ def gap(instance, time_limit, seeds=1, **options):
     )
 
 
-def ortools_gap(instance, time_limit):
+def ortools(problem, time_limit):
     """The baseline on every core: our own side stops after one step."""
-    result = hopsolve.solve(instance.problem, time_limit=time_limit, steps=1, threads=available_cores())
-    return instance.gap(result.baseline.objective)
+    return hopsolve.solve(problem, time_limit=time_limit, steps=1, threads=available_cores()).baseline
+
+
+def ortools_gap(instance, time_limit):
+    return instance.gap(ortools(instance.problem, time_limit).objective)
 
 
 def timed(function, *arguments, **options):
@@ -96,13 +103,19 @@ def _solve_and_weigh(make, time_limit):
     problem = make()
     seconds, result = timed(solve, problem, time_limit)
     peak = next(line for line in Path("/proc/self/status").read_text().splitlines() if line.startswith("VmHWM"))
-    return result.objective, result.bound, seconds - result.run.setup_seconds, int(peak.split()[1]) / 2**20
+    return result, seconds - result.run.setup_seconds, int(peak.split()[1]) / 2**20
+
+
+def weighed_in_a_new_process(make, time_limit):
+    """Solve `make()`. Return the result, the seconds, and the peak memory in GiB."""
+    with _pool(1) as pool:
+        return pool.submit(_solve_and_weigh, make, time_limit).result()
 
 
 def in_a_new_process(make, time_limit):
-    """Solve `make()`. Return the objective, the bound, the seconds, and the peak memory in GiB."""
-    with _pool(1) as pool:
-        return pool.submit(_solve_and_weigh, make, time_limit).result()
+    """Likewise, with the objective and the bound in place of the result."""
+    result, seconds, memory = weighed_in_a_new_process(make, time_limit)
+    return result.objective, result.bound, seconds, memory
 
 
 class Server:

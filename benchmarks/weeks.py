@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.dispatching import pushed_back
+from benchmarks.dispatching import as_previous, pushed_back
 from hopsolve_api import JobShop, Schedule
 
 __all__ = ["after_a_stop", "pushed_back", "week"]
@@ -216,11 +216,7 @@ def after_a_stop(problem: JobShop, schedule: Schedule, seed: int) -> JobShop:
     fields |= _stop(rng, problem, schedule, now)
     fields |= _with_rush_orders(rng, fields, now)
     fields["now"] = now
-    fields["previous"] = [
-        [job, step, schedule.machines[job][step], start]
-        for job, starts in enumerate(schedule.starts)
-        for step, start in enumerate(starts)
-    ]
+    fields["previous"] = as_previous(schedule)
     fields["name"] = f"{problem.name}-stop-{seed}"
     return JobShop(**fields | _promises_kept(JobShop(**fields)))
 
