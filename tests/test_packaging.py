@@ -6,6 +6,7 @@ import zipfile
 import pytest
 
 from hopsolve_api import plots
+from hopsolve_api.plots.chart.markup import SCRIPTS
 from tests.conftest import EXAMPLES, ROOT
 
 SOLVER_ONLY = ["hopsolve", "numba", "llvmlite", "ortools", "typer", "rich", "platformdirs", "threadpoolctl"]
@@ -21,6 +22,7 @@ def test_wheels_hold_their_packages(tmp_path, source, packages):
     names = zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == packages
     needed = {"hopsolve_api/py.typed", "hopsolve_api/v1/service_pb2_grpc.py", "hopsolve_api/plots/report.css"}
+    needed |= {f"hopsolve_api/plots/chart/{name}" for name in (*SCRIPTS, "chart.css", "chart.html")}
     assert needed <= set(names)
 
 

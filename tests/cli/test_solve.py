@@ -116,6 +116,8 @@ def test_a_terminal_shows_both_sides_progress():
 def test_check_agrees_with_every_saved_solution(command, tmp_path, file):
     _, out, _ = command("solve", file, "--json", "--no-baseline", "--steps", 20, "--out", tmp_path)
     for saved in (tmp_path / "results").iterdir():
+        if saved.suffix == ".chart":
+            continue
         status, verdict, _ = command("check", file, saved, "--json")
         assert (status, json.loads(verdict)["objective"]) == (0, pytest.approx(json.loads(out)["objective"]))
 

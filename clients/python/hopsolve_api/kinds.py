@@ -32,6 +32,7 @@ class Kind:
     picture: str  # makes a `Drawing` from the problem and its solutions, the best first
     formats: tuple[str, str]  # the `--format` that names it when it minimises, and when it maximises
     tables: tuple[str, ...]  # each `Table` that can hold it; a template has the first, with its required sheets
+    chart: str | None = None  # describes a solution for the report's interactive chart
 
     def load_codec(self) -> "Codec":
         codec: Codec = resolve_name(self.codec)
@@ -48,6 +49,9 @@ class Kind:
     def load_picture(self) -> Callable[[Any, list[Any]], "Drawing"]:
         picture: Callable[[Any, list[Any]], Drawing] = resolve_name(self.picture)
         return picture
+
+    def load_chart(self) -> Callable[[Any, Any], str | None] | None:
+        return None if self.chart is None else resolve_name(self.chart)
 
     def load_tables(self) -> list["Table"]:
         return list(map(_load_table, self.tables))
@@ -91,6 +95,7 @@ KINDS = {
         picture="hopsolve_api.plots.gantt:GanttDrawing",
         formats=("jobshop", "jobshop"),
         tables=(f"{_SCHEMAS}:OPERATIONS",),
+        chart="hopsolve_api.plots.chart.data:shop_chart",
     ),
     "linear_assignment": Kind(
         problem_type=LinearAssignment,

@@ -20,7 +20,8 @@ SUMMARY = "summary.csv"
 REPORT = "report.html"
 INTERRUPTED = ".interrupted"
 SOLUTION_SUFFIXES = (".tour", ".sln", ".csv")
-SUFFIXES = (".json", ".png", *SOLUTION_SUFFIXES)  # of the files of one result
+CHART = ".chart"  # the suffix of a chart's data, as the report is written without the problems
+SUFFIXES = (".json", ".png", CHART, *SOLUTION_SUFFIXES)  # of the files of one result
 
 _FAILED = ".failed"
 _KEY_LENGTH = 12  # hexadecimal digits

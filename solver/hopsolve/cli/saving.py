@@ -9,11 +9,12 @@ from typing import Any
 import xxhash
 
 from hopsolve.cli import interpretations, outdated, terminal
-from hopsolve.cli.folder import INTERRUPTED, SOLUTION_SUFFIXES, SUFFIXES, Folder, encoded, read, write
+from hopsolve.cli.folder import CHART, INTERRUPTED, SOLUTION_SUFFIXES, SUFFIXES, Folder, encoded, read, write
 from hopsolve.cli.inputs import Input
 from hopsolve.cli.saved import DAMAGE, SavedResult, is_cut_short
 from hopsolve_api import Problem, Result
 from hopsolve_api.formats import solution_file
+from hopsolve_api.kinds import KINDS
 from hopsolve_api.objectives import better, same
 
 _PNG_END = b"IEND\xaeB`\x82"
@@ -48,8 +49,9 @@ def save(folder: Folder, key: str, source: Input, result: Result[Any], saved: Sa
     if keeps_earlier and not done:
         return None
     saved_as = key if done else key + INTERRUPTED
-    folder.remove(saved_as, [".png"])  # it would show the result that this one replaces
+    folder.remove(saved_as, [".png", CHART])  # they would show the result that this one replaces
     _write(folder, saved_as, source, result, saved)
+    _write_chart(folder, saved_as, source.problem, result)
     if done and not keeps_earlier:
         folder.remove(key + INTERRUPTED, SUFFIXES)
     return saved_as
@@ -63,6 +65,7 @@ def repair(folder: Folder, key: str, source: Input, result: Result[Any], saved: 
         _write(folder, key, source, result, saved)
     if note:
         terminal.note(note)
+    _write_chart(folder, key, source.problem, result)
     if folder.file(key, ".png").exists():
         draw(folder, key, source.problem, result)
 
@@ -115,6 +118,20 @@ def picture(folder: Folder, key: str) -> bytes | None:
     """Return `None` for one that is missing or cut off."""
     content = read(folder.file(key, ".png"))
     return content if content.endswith(_PNG_END) else None
+
+
+def chart(folder: Folder, key: str) -> str:
+    """Return an empty text for one that is missing."""
+    return read(folder.file(key, CHART)).decode(errors="replace")
+
+
+def _write_chart(folder: Folder, key: str, problem: Problem[Any], result: Result[Any]) -> None:
+    describe = KINDS[problem.kind].load_chart()
+    if describe is None or result.best.solution is None:
+        return
+    data = describe(problem, result.best.solution)
+    if data is not None and data != chart(folder, key):
+        write(folder.file(key, CHART), data)
 
 
 def draw(folder: Folder, key: str, problem: Problem[Any], result: Result[Any]) -> None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -121,7 +122,8 @@ def _page(folder: Folder, entries: Mapping[str, _Entry], failed: Sequence[Failur
             table = saving.first_rows(folder, key, 1 + shown_rows + 1)  # the header, and one to tell if there are more
             is_cut = len(table) > 1 + shown_rows
             answer = report.Answer(row.solution_file, table[: 1 + shown_rows], is_cut, bool(row.outdated))
-        lines.append(report.Row(cells, row.standing, saving.picture(folder, key), interpretation, answer))
+        read_chart = partial(saving.chart, folder, key)
+        lines.append(report.Row(cells, row.standing, saving.picture(folder, key), interpretation, answer, read_chart))
     totals = _totals_in_words(rows) if rows else "No results."
     if failed:
         totals += f" {counted(len(failed), 'file')} failed."

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from hopsolve_api.origin import Interpretation, SheetUse
+from hopsolve_api.plots.chart import markup
 from hopsolve_api.plots.words import SIDE_COLOURS, SIDE_NAMES, number, printable, shortened
 
 Cell = str | float | None
@@ -17,6 +18,7 @@ Cell = str | float | None
 _LONGEST_NAME = 100
 _LONGEST_UNWRAPPED_CELL = 50
 _MOST_ANSWER_COLUMNS = 40
+_CHART_ROOM = 20_000_000  # characters for all charts of a page, so that it can still be mailed
 _PNG_SIZE_OFFSET = 16  # where a PNG holds its width and height
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _OUTCOMES = {
@@ -39,6 +41,7 @@ class Row(NamedTuple):
     picture: bytes | None  # a PNG
     interpretation: Interpretation | None = None  # of its file
     answer: Answer | None = None
+    read_chart: Callable[[], str] | None = None  # its chart's data are large, so only those that fit are kept
 
 
 class FailedFile(NamedTuple):
@@ -60,12 +63,13 @@ def page(totals: str, headings: Sequence[str], rows: Sequence[Row], failed: Sequ
     lines = []
     figures = []
     readings = []
+    charts = _charts(rows)
     for row_number, row in enumerate(rows, 1):
         name = escape(shortened(printable(row.cells[0] or f"problem {row_number}"), _LONGEST_NAME))
         if row.interpretation is not None:
             readings.append(_reading(name, row.interpretation))
-        if row.answer is not None or row.picture is not None:
-            figures.append(_figure(row_number, name, row))
+        if row.answer is not None or row.picture is not None or row_number in charts:
+            figures.append(_figure(row_number, name, row, charts.get(row_number, "")))
             name = f'<a href="#result-{row_number}">{name}</a>'
         cells = [write(cell) for write, cell in zip(writers[1:], row.cells[1:], strict=True)]
         outcome = f' class={row.winner} title="{_OUTCOMES[row.winner]}"' if row.winner in _OUTCOMES else ""
@@ -85,19 +89,41 @@ def page(totals: str, headings: Sequence[str], rows: Sequence[Row], failed: Sequ
         _section("How the files were read", readings),
     ]
     colours = "".join(f"--{side}: {colour};" for side, colour in SIDE_COLOURS.items())
+    policy = f"{_POLICY}; {markup.script_policy()}" if charts else _POLICY
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
 <link rel="icon" href="data:,">
 <title>Hopsolve report</title>
 <style>:root {{{colours}}}
-{files(__package__).joinpath("report.css").read_text("utf-8")}</style>
+{files(__package__).joinpath("report.css").read_text("utf-8")}{markup.style() if charts else ""}</style>
 <h1>Hopsolve report</h1>
 <p>{_text(totals)}</p>
-{"".join(sections)}{"".join(figures)}</html>
+{"".join(sections)}{"".join(figures)}{markup.shared() if charts else ""}</html>
 """
+
+
+def _charts(rows: Sequence[Row]) -> dict[int, str]:
+    """Return the HTML of each chart, by its row's number. Outdated answers are the last to get room."""
+
+    def is_outdated(numbered: tuple[int, Row]) -> bool:
+        _, row = numbered
+        return row.answer is not None and row.answer.is_outdated
+
+    charts = {}
+    room = _CHART_ROOM
+    for row_number, row in sorted(enumerate(rows, 1), key=is_outdated):
+        data = "" if row.read_chart is None else row.read_chart()
+        if not markup.is_usable(data):
+            continue
+        if len(data) > room:
+            charts[row_number] = "<p>This page has no room for its Gantt chart. Solve it into a folder of its own.</p>"
+            continue
+        charts[row_number] = markup.element(data)
+        room -= len(data)
+    return charts
 
 
 def _section(heading: str, parts: Sequence[str]) -> str:
@@ -170,18 +196,19 @@ def _percentage(value: float) -> str:
     return f"{value:.1g}%" if 0 < abs(value) < 0.01 else f"{value:z,.2f}%"
 
 
-def _figure(row_number: int, name: str, row: Row) -> str:
+def _figure(row_number: int, name: str, row: Row, chart: str) -> str:
     caption = f'<figcaption><b>{name}</b> <a href="#row-{row_number}">back to the table</a></figcaption>'
+    is_outdated = row.answer is not None and row.answer.is_outdated
+    warning = "<p class=failed>Outdated: the input has changed since.</p>" if is_outdated else ""
     answer = "" if row.answer is None else _answer(row.answer)
     picture = "" if row.picture is None else _picture(name, row.picture)
-    return f"<figure id=result-{row_number}>{caption}{answer}{picture}</figure>\n"
+    return f"<figure id=result-{row_number}>{caption}{warning}{chart}{answer}{picture}</figure>\n"
 
 
 def _answer(answer: Answer) -> str:
-    warning = "<p class=failed>Outdated: the input has changed since.</p>" if answer.is_outdated else ""
     link = f'<a href="{quote(answer.file, errors="replace")}">{_text(answer.file)}</a>'
     if len(answer.table) <= 1:
-        return f"{warning}<p>The answer is in {link}.</p>"
+        return f"<p>The answer is in {link}.</p>"
     header, *rows = (
         [escape(shortened(printable(cell), _LONGEST_NAME)) for cell in row[:_MOST_ANSWER_COLUMNS]]
         for row in answer.table
@@ -191,7 +218,7 @@ def _answer(answer: Answer) -> str:
     head = "".join(f"<th scope=col>{heading}" for heading in header)
     body = "".join(f"<tr><td>{'<td>'.join(row)}\n" for row in rows)
     return (
-        f"{warning}<p>The answer is in {link}. {extent}</p>"
+        f"<p>The answer is in {link}. {extent}</p>"
         f'<div class="table answer" tabindex=0><table><thead><tr>{head}<tbody>{body}</table></div>'
     )
 

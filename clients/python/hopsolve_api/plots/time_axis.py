@@ -23,8 +23,8 @@ def mark_times(axes: Axes, clock: Clock | None) -> None:
         axes.set_xlabel(f"time ({clock.unit_name}s)")
         return
     moments = _round_moments(first, last)
-    times = [(moment - clock.zero).total_seconds() / clock.unit_seconds for moment in moments]
-    axes.set_xticks(times, _texts(moments))
+    moments = [moment for moment in moments if clock.moment(clock.time_of(moment)) == moment]  # summer time skips some
+    axes.set_xticks(list(map(clock.time_of, moments)), _texts(moments))
 
 
 def _round_moments(first: datetime, last: datetime) -> list[datetime]:
