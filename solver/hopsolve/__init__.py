@@ -25,11 +25,14 @@ from hopsolve_api import (
     read,
     read_all,
     read_solution,
+    replan,
+    write_plan,
     write_template,
 )  # fmt: skip
 
 __all__ = [
     "Anneal", "Bits", "Cut", "Improvement", "InputError", "JobShop", "LinearAssignment", "Matching", "MaxCut",
     "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result", "Schedule", "Solution", "Tour", "Tsp",
-    "__version__", "encode", "inspect_file", "read", "read_all", "read_solution", "solve", "write_template",
+    "__version__", "encode", "inspect_file", "read", "read_all", "read_solution", "replan", "solve",
+    "write_plan", "write_template",
 ]  # fmt: skip

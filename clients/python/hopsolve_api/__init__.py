@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from hopsolve_api.errors import InputError, ServerError
-from hopsolve_api.formats import inspect_file, read, read_all, read_solution, write_template
+from hopsolve_api.formats import inspect_file, read, read_all, read_solution, write_plan, write_template
 from hopsolve_api.jobs import Job
 from hopsolve_api.options import Anneal
 from hopsolve_api.problems.base import Problem, Solution
@@ -13,6 +13,7 @@ from hopsolve_api.problems.max_cut import Cut, MaxCut
 from hopsolve_api.problems.quadratic_assignment import Placement, QuadraticAssignment
 from hopsolve_api.problems.qubo import Bits, Qubo
 from hopsolve_api.problems.tsp import Tour, Tsp
+from hopsolve_api.replanning import replan
 from hopsolve_api.results import Improvement, Result
 from hopsolve_api.version import __version__
 
@@ -23,7 +24,7 @@ __all__ = [
     "Anneal", "AsyncClient", "Bits", "Client", "Cut", "Improvement", "InputError", "Job", "JobShop",
     "LinearAssignment", "Matching", "MaxCut", "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result",
     "Schedule", "ServerError", "Solution", "Tour", "Tsp", "__version__", "inspect_file", "read", "read_all",
-    "read_solution", "write_template",
+    "read_solution", "replan", "write_plan", "write_template",
 ]  # fmt: skip
 
 

@@ -127,6 +127,24 @@ class RunningOperation(NamedTuple):
     remaining: float | None  # from now on, if the table gives it
 
 
+class EarlierOperation(NamedTuple):
+    """A row of the plan that a shop is re-planned from. Its times are on the shop's clock."""
+
+    job: str
+    step: str
+    machine: str
+    start: float
+    end: float | None
+
+
+class Replanning(NamedTuple):
+    """What `JobShop.previous` cannot hold of an earlier plan. Operations are numbered as in `JobShop.operations`."""
+
+    earlier: Mapping[int, EarlierOperation]  # of every operation that is not new
+    reasons: Mapping[int, str]  # why an operation cannot stay where it was
+    gone: Sequence[EarlierOperation]  # neither in the shop any more, nor done
+
+
 @dataclass(frozen=True)
 class Origin:
     interpretation: Interpretation
@@ -135,4 +153,5 @@ class Origin:
     cost_heading: str = ""  # what a matrix calls its costs, such as `Drive time (min)`
     done: Sequence[DoneOperation] = ()
     running: Sequence[RunningOperation] = ()
+    replanning: Replanning | None = None
     has_shop_options: bool = False  # whether the reader has honoured `start`, `now` and the like itself

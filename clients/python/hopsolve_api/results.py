@@ -146,6 +146,12 @@ class Result(Generic[S]):
         self.__dict__["_problem"] = problem
         return self
 
+    @property
+    def problem(self) -> Problem[S] | None:
+        """The problem that was solved. A job's result does not have it, nor a copy of a result."""
+        problem: Problem[S] | None = self.__dict__.get("_problem")
+        return problem
+
     def plot(self, path: str | PathLike[str] | None = None, problem: Problem[S] | None = None) -> "Figure":
         """Return a Matplotlib figure of both answers and their progress, and save it if `path` is given.
 
@@ -154,7 +160,7 @@ class Result(Generic[S]):
         from hopsolve_api import plots  # which imports this module
 
         if problem is None:
-            problem = self.__dict__.get("_problem")
+            problem = self.problem
         if problem is None or problem.digest() != self.run.hash:
             raise InputError("plot needs the problem that this is the result of: plot(problem=...)")
         figure = plots.figure(problem, self)

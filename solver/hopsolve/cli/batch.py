@@ -11,7 +11,7 @@ from time import monotonic
 from typing import Any, TypeVar, TypeVarTuple
 
 from hopsolve import kinds
-from hopsolve.cli import failures, inputs, outdated, saving, summary, terminal
+from hopsolve.cli import failures, inputs, outdated, plans, saving, summary, terminal
 from hopsolve.cli.flags import OptionFlags
 from hopsolve.cli.folder import REPORT, SUMMARY, Folder
 from hopsolve.cli.inputs import Input, ReadRequest
@@ -45,6 +45,7 @@ class Batch:
         best_known: Mapping[str, float],
         json: bool,
         plot: bool,
+        plan_file: Path | None,
     ) -> None:
         self._request = request
         self._name = name
@@ -52,6 +53,7 @@ class Batch:
         self._folder = folder
         self._best_known = best_known
         self._plot = plot
+        self._plan_file = plan_file
 
         self._file_count = len(files)
         self._unread_files = deque(files)
@@ -152,14 +154,21 @@ class Batch:
             except InputError as error:
                 self._tally.fail(error, file)
                 self._all_written = False
-        return inputs.chosen(file, inspection.problems, self._name, self._tally.fail)
+        sources = inputs.chosen(file, inspection.problems, self._name, self._tally.fail)
+        if self._plan_file and len(sources) > 1:
+            choice = inputs.listed(inspection.problems)
+            self._tally.fail(InputError(f"{file} holds {choice}, and --plan takes one; choose it with --name"))
+            return []
+        return sources
 
     async def _handle(self, source: Input, solver: Solver) -> None:
+        if self._plan_file:
+            plans.require_writable(self._plan_file, source.problem)
         async with self._recording_failure(source):
             options = Options.of(self._options.arguments(source.problem))
         if self._folder is None:
             result, saved = await self._solve(source, options, solver)
-            self._tally.show(source, result, saved, is_new=True)
+            await self._hand_over(source, result, saved, is_new=True)
             return
         key = self._folder.key(source.file, source.problem, options)
         if not self._folder.claim(key):
@@ -179,7 +188,12 @@ class Batch:
         try:
             await self._on_disk(self._save, folder, key, source, result, saved, is_new)
         finally:  # a full disk must not cost the answer
-            self._tally.show(source, result, saved, is_new)
+            await self._hand_over(source, result, saved, is_new)
+
+    async def _hand_over(self, source: Input, result: Result[Any], saved: SavedResult, is_new: bool) -> None:
+        self._tally.show(source, result, saved, is_new)
+        if self._plan_file:
+            await self._on_disk(plans.write, self._plan_file, source.problem, result)
 
     async def _solve(self, source: Input, options: Options, solver: Solver) -> tuple[Result[Any], SavedResult]:
         problem = source.problem
@@ -236,7 +250,7 @@ class Batch:
             files = [SUMMARY, REPORT]
             solution_file = self._tally.rows[0].solution_file
             if self._tally.is_single and solution_file:
-                files.insert(0, solution_file)
+                files[:0] = [solution_file, *plans.saved_beside(folder, solution_file)]
             terminal.note(f"Saved in {folder.path}: {', '.join(files)}")
         elif self._all_written and folder.failure_files():
             terminal.note(f"{folder.path / REPORT} lists the files that failed.")

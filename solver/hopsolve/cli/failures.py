@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hopsolve.cli import interpretations
-from hopsolve.cli.folder import Folder, read, remove, write
+from hopsolve.cli.folder import Folder, read, write
 from hopsolve.cli.saved import DAMAGE
 from hopsolve_api.origin import Interpretation
+from hopsolve_api.whole_files import remove
 
 
 class Failure(NamedTuple):

@@ -31,6 +31,9 @@ def inspect(
     minimize: flags.Minimize = None,
     priority_1: flags.Priority1 = None,
     time_per: flags.TimePer = None,
+    previous: flags.Previous = None,
+    now: flags.Now = None,
+    move_cost: flags.MoveCost = None,
     # What to show.
     name: flags.Name = None,
     json: flags.Json = False,
@@ -41,7 +44,7 @@ def inspect(
     """
     request = flags.read_request(context)
     status = SOLVED
-    for file in inputs.files(paths, leaving_out=[matrix]):
+    for file in inputs.files(paths, leaving_out=[matrix, *inputs.plan_files(previous)]):
         inspection = request.inspect(file)
         errors = inspection.errors
         problems = [source.problem for source in inputs.chosen(file, inspection.problems, name, errors.append)]

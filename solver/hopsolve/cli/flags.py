@@ -32,6 +32,9 @@ Timezone = Annotated[str | None, Option(metavar="ZONE", help="The zone of a shop
 Minimize = Annotated[str | None, Option(metavar="GOAL", help=f"A shop's goal: {', '.join(get_args(Goal))}.")]
 Priority1 = Annotated[str | None, Option(metavar="high|low", help="What priority 1 means in a shop's table.")]
 TimePer = Annotated[str | None, Option(metavar="piece|lot", help="What a run time beside a quantity is for.")]
+Previous = Annotated[Path | None, Option(metavar="FILE", help="A shop's earlier plan, to change as little as pays.")]
+Now = Annotated[str | None, Option(metavar="DATE", help="Nothing starts before it, but what the earlier plan began.")]
+MoveCost = Annotated[float | None, Option(min=0, help="What moving one operation of the earlier plan costs.")]
 
 # A flag for each field of `Options`, which holds its meaning, its default and its check.
 TimeLimit = Annotated[float | None, Option(help=MEANINGS["time_limit"])]
@@ -70,11 +73,13 @@ def read_request(context: Context) -> ReadRequest:
         matrix=given["matrix"],
         start_at=given["start_at"],
         start=given["start"],
-        now=given.get("now"),
+        now=given["now"],
         timezone=given["timezone"],
         minimize=given["minimize"],
         priority_1=given["priority_1"],
         time_per=given["time_per"],
+        previous=given["previous"],
+        move_cost=given["move_cost"],
     )
 
 

@@ -12,16 +12,20 @@ import xxhash
 
 from hopsolve_api import InputError, Problem, __version__
 from hopsolve_api.options import Options
+from hopsolve_api.whole_files import remove, write_whole
 
 LOCK = ".hopsolve-lock"
 CONTENTS = ".hopsolve-inputs"  # what each input file held when it was last read, and why it failed
 RESULTS = "results"
+LISTS = "lists"
 SUMMARY = "summary.csv"
 REPORT = "report.html"
 INTERRUPTED = ".interrupted"
 SOLUTION_SUFFIXES = (".tour", ".sln", ".csv")
 CHART = ".chart"  # the suffix of a chart's data, as the report is written without the problems
-SUFFIXES = (".json", ".png", CHART, *SOLUTION_SUFFIXES)  # of the files of one result
+LIST_SUFFIXES = (".machines.csv", ".late.csv", ".changes.csv")  # these lie in `LISTS`, so `RESULTS` has one CSV each
+PLAN_SUFFIXES = (".xlsx", *LIST_SUFFIXES)
+SUFFIXES = (".json", ".png", CHART, *SOLUTION_SUFFIXES, *PLAN_SUFFIXES)  # of the files of one result
 
 _FAILED = ".failed"
 _KEY_LENGTH = 12  # hexadecimal digits
@@ -106,7 +110,8 @@ class Folder:
         fcntl.lockf(self._lock, operation, 1, byte)
 
     def file(self, key: str, suffix: str) -> Path:
-        return self.results / f"{key}{suffix}"
+        parent = self.path / LISTS if suffix in LIST_SUFFIXES else self.results
+        return parent / f"{key}{suffix}"
 
     def contents_file(self, place: str) -> Path:
         return self.path / CONTENTS / f"{xxhash.xxh3_128_hexdigest(os.fsencode(place))}.json"
@@ -139,14 +144,13 @@ def foreign_names(parent: Path, names: list[str]) -> list[str]:
     """Of the `names` in any folder, those that no `--out` has written."""
     if LOCK in names:
         return [name for name in names if name not in (LOCK, CONTENTS, SUMMARY, REPORT)]
-    if parent.name == RESULTS and os.path.exists(parent.parent / LOCK):
+    if parent.name in (RESULTS, LISTS) and os.path.exists(parent.parent / LOCK):
         return [name for name in names if not _is_result_file(name)]
     return names
 
 
 def _is_result_file(name: str) -> bool:
-    stem, suffix = os.path.splitext(name)
-    return suffix in SUFFIXES and bool(_RESULT_STEM.fullmatch(stem))
+    return any(name.endswith(suffix) and _RESULT_STEM.fullmatch(name.removesuffix(suffix)) for suffix in SUFFIXES)
 
 
 def encoded(text: str) -> bytes:
@@ -162,22 +166,7 @@ def read(file: Path) -> bytes:
 
 
 def write(file: Path, content: str | bytes) -> None:
-    """Readers see the old content or the new, never a part."""
-    unfinished = file.with_name(f".{os.urandom(8).hex()}.unfinished")
-    try:
-        unfinished.write_bytes(content if isinstance(content, bytes) else encoded(content))
-        unfinished.replace(file)
-    except OSError as error:
-        with suppress(OSError):
-            unfinished.unlink()
-        raise InputError(f"{file} cannot be written: {error.strerror}") from None
-
-
-def remove(file: Path) -> None:
-    try:
-        file.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"{file} cannot be removed: {error.strerror}") from None
+    write_whole(file, content if isinstance(content, bytes) else encoded(content))
 
 
 def _byte_of(key: str) -> int:

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hopsolve.cli import terminal, walk
-from hopsolve_api import InputError, Problem
+from hopsolve_api import InputError, JobShop, Problem, replan
 from hopsolve_api.formats import Inspection, inspect_file
 
 _MOST_LISTED = 20  # names in a message
@@ -39,12 +40,14 @@ class ReadRequest(NamedTuple):
     minimize: str | None = None
     priority_1: str | None = None
     time_per: str | None = None
+    previous: str | None = None
+    move_cost: float | None = None
 
     def inspect(self, file: Path) -> Inspection:
         try:
             if os.path.isdir(file):
                 raise InputError(f"{file}: the folder holds no problem file that can be read")
-            return inspect_file(
+            inspection = inspect_file(
                 file,
                 self.format,
                 columns=self.columns,
@@ -59,10 +62,51 @@ class ReadRequest(NamedTuple):
                 priority_1=self.priority_1,
                 time_per=self.time_per,
             )
+            return self._replanned(file, inspection)
         except InputError as error:
             return Inspection(errors=[error], is_unreadable=True)
         except Exception as error:  # even running out of memory must not stop the other files
             return Inspection(errors=[InputError(f"{file} cannot be read: {error!r}")], is_unreadable=True)
+
+    def _replanned(self, file: Path, inspection: Inspection) -> Inspection:
+        """A problem that cannot be re-planned becomes one of the file's errors."""
+        if self.previous is None and self.move_cost is None:
+            return inspection
+        problems: list[Problem[Any]] = []
+        for problem in inspection.problems:
+            try:
+                problems.append(self._replan(problem, inspection.interpretation.notes.append))
+            except InputError as error:
+                inspection.errors.append(InputError(f"{Input(file, problem)}: {error}"))
+        return replace(inspection, problems=problems)
+
+    def _replan(self, problem: Problem[Any], note: Callable[[str], None]) -> JobShop:
+        if not isinstance(problem, JobShop):
+            flag = "--move-cost" if self.previous is None else "--previous"
+            raise InputError(f"{flag} applies only to a job shop, which this is not ({problem.describe()})")
+        if self.previous is not None:
+            return replan(problem, self.previous, move_cost=self.move_cost, on_note=note)
+        if problem.previous is None:
+            raise InputError("--move-cost needs an earlier plan; add --previous")
+        return problem.replace(move_cost=self.move_cost)
+
+    def other_files(self) -> list[str]:
+        """Those that a problem is made from, beside its own."""
+        return [file for file in (self.matrix, self.previous) if file is not None]
+
+    def with_other_files(self, renamed: Callable[[str], str]) -> "ReadRequest":
+        matrix = None if self.matrix is None else renamed(self.matrix)
+        previous = None if self.previous is None else renamed(self.previous)
+        return self._replace(matrix=matrix, previous=previous)
+
+
+def plan_files(plan: Path | None) -> list[Path]:
+    """A plan's file, and those of its lists."""
+    if plan is None or not plan.name:
+        return []
+    from hopsolve_api.formats.solutions.plan_files import possible_files
+
+    return possible_files(plan)
 
 
 def files(paths: Sequence[Path], leaving_out: Collection[Path | None] = ()) -> list[Path]:

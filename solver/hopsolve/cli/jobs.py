@@ -58,6 +58,9 @@ def submit(
     minimize: flags.Minimize = None,
     priority_1: flags.Priority1 = None,
     time_per: flags.TimePer = None,
+    previous: flags.Previous = None,
+    now: flags.Now = None,
+    move_cost: flags.MoveCost = None,
     # What to send, and where.
     name: flags.Name = None,
     request_id: Annotated[str | None, Option(help="Running the command again then makes no second job.")] = None,
@@ -67,7 +70,7 @@ def submit(
     """Submit a job for each problem, and print its id."""
     options = flags.OptionFlags.of(context)
     request = flags.read_request(context)
-    files = inputs.files(paths, leaving_out=[initial, matrix])
+    files = inputs.files(paths, leaving_out=[initial, matrix, *inputs.plan_files(previous)])
     errors: list[InputError] = []
     with _client(server, insecure) as client:
         for file in files:

@@ -26,8 +26,8 @@ class Fingerprint(NamedTuple):
 class Reading(NamedTuple):
     """What a file held under one set of flags."""
 
-    request: ReadRequest | None  # with the matrix's path from the folder. None if it cannot be repeated
-    content_hash: str  # of the file and its matrix
+    request: ReadRequest | None  # with its files' paths from the folder. None if it cannot be repeated
+    content_hash: str  # of the file, its matrix and its earlier plan
     problems: set[Fingerprint]
 
 
@@ -70,24 +70,21 @@ def _brought_up_to_date(folder: Folder, file: Path, file_hash: str, reading: Rea
         return reading
     if request is None:
         return Reading(None, content_hash, set())
-    matrix = None if request.matrix is None else str(folder.file_at(request.matrix))
-    problems = request._replace(matrix=matrix).inspect(file).problems
+    problems = request.with_other_files(lambda place: str(folder.file_at(place))).inspect(file).problems
     return Reading(request, content_hash, set(map(fingerprint, problems)))
 
 
 def _as_stored(folder: Folder, request: ReadRequest) -> ReadRequest | None:
-    if request.matrix is None:
-        return request
-    matrix = Path(request.matrix)
-    return request._replace(matrix=folder.place_of(matrix)) if folder.is_lasting(matrix) else None
+    if not all(folder.is_lasting(Path(file)) for file in request.other_files()):
+        return None
+    return request.with_other_files(lambda file: folder.place_of(Path(file)))
 
 
 def _content_hash(folder: Folder, file_hash: str, request: ReadRequest | None) -> str:
-    if request is None or request.matrix is None:
-        return file_hash
+    places = [] if request is None else request.other_files()
     try:
-        return file_hash + _hash_of(folder.file_at(request.matrix))
-    except OSError:  # the matrix is gone
+        return file_hash + "".join(_hash_of(folder.file_at(place)) for place in places)
+    except OSError:  # one of them is gone
         return file_hash
 
 

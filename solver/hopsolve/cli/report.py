@@ -29,6 +29,8 @@ def details(result: Result[Any], gaps: Gaps | None = None, problem: Problem[Any]
     lines = [*_table(result, gaps), *_notes(result)]
     if result.best.solution is not None:
         lines += _answer(result.best.solution, problem)
+        if problem is not None:
+            lines += KINDS[problem.kind].load_solution_file().summary(problem, result.best.solution)
     return lines
 
 
@@ -42,10 +44,10 @@ def one_line(result: Result[Any], gaps: Gaps | None) -> str:
 
 def remarks(solution: Solution, problem: Problem[Any]) -> Sequence[str]:
     """What the objective of a table's solution leaves unsaid, such as when the work ends."""
-    in_words = KINDS[problem.kind].load_solution_file().in_words
-    if in_words is None or problem.user_rows is None:
-        return []
-    return in_words(problem, solution).remarks
+    layout = KINDS[problem.kind].load_solution_file()
+    if layout.in_words is None or problem.user_rows is None:
+        return layout.summary(problem, solution)
+    return [*layout.in_words(problem, solution).remarks, *layout.summary(problem, solution)]
 
 
 def _table(result: Result[Any], gaps: Gaps | None) -> list[str]:

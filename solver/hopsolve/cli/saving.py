@@ -8,7 +8,7 @@ from typing import Any
 
 import xxhash
 
-from hopsolve.cli import interpretations, outdated, terminal
+from hopsolve.cli import interpretations, outdated, plans, terminal
 from hopsolve.cli.folder import CHART, INTERRUPTED, SOLUTION_SUFFIXES, SUFFIXES, Folder, encoded, read, write
 from hopsolve.cli.inputs import Input
 from hopsolve.cli.saved import DAMAGE, SavedResult, is_cut_short
@@ -63,6 +63,8 @@ def repair(folder: Folder, key: str, source: Input, result: Result[Any], saved: 
     interpretation = _interpretation(source)
     if note or saved.origin.get("interpretation", interpretation) != interpretation:
         _write(folder, key, source, result, saved)
+    else:
+        plans.save_lists(folder, key, source.problem, result, is_changed=False)
     if note:
         terminal.note(note)
     _write_chart(folder, key, source.problem, result)
@@ -164,6 +166,7 @@ def _write(folder: Folder, key: str, source: Input, result: Result[Any], saved: 
             folder.remove(key, set(SOLUTION_SUFFIXES) - {suffix})
         origin["solution_file"] = file.name
         origin["solution_hash"] = xxhash.xxh3_64_hexdigest(encoded(text))
+    plans.save_lists(folder, key, source.problem, result, is_changed=True)
     write(folder.file(key, ".json"), saved.to_json())  # last, as it says that the problem is done
 
 

@@ -1,6 +1,7 @@
 """The commands that work on problem files."""
 
 import asyncio
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,10 +50,14 @@ def solve(
     minimize: flags.Minimize = None,
     priority_1: flags.Priority1 = None,
     time_per: flags.TimePer = None,
+    previous: flags.Previous = None,
+    now: flags.Now = None,
+    move_cost: flags.MoveCost = None,
     # What to solve, what to write, and where to solve.
     name: flags.Name = None,
     json: flags.Json = False,
     out: Annotated[Path | None, Option(metavar="DIR", help="Save results here, and skip those already done.")] = None,
+    plan: Annotated[Path | None, Option(metavar="FILE", help="Write a shop's plan to this .xlsx or .csv.")] = None,
     plot: Annotated[bool, Option("--plot", help=f"Draw each result, into --out or {DEFAULT_OUT}.")] = False,
     best_known: Annotated[Path | None, Option(metavar="FILE", help="A table of names and values, for gaps.")] = None,
     parallel: Annotated[int | None, Option(min=1, max=1024, help="How many problems to solve at once.")] = None,
@@ -70,11 +75,14 @@ def solve(
     if server and cluster:
         raise InputError("give --server or --cluster, not both")
     known_values = read_best_known(best_known) if best_known else {}
-    files = inputs.files(paths, leaving_out=(best_known, initial, matrix))
+    plans = [*inputs.plan_files(previous), *inputs.plan_files(plan)]
+    files = inputs.files(paths, leaving_out=(best_known, initial, matrix, *plans))
+    if plan:
+        _require_room_for_plan(plan, files)
     folder = Folder(out or DEFAULT_OUT) if out or plot else None
 
     async def run() -> int:
-        batch = Batch(files, request, name, options, folder, known_values, json, plot)
+        batch = Batch(files, request, name, options, folder, known_values, json, plot, plan)
         return await batch.run(_solver(parallel, server, cluster, insecure))
 
     try:
@@ -82,6 +90,13 @@ def solve(
     finally:
         if folder:
             folder.close()
+
+
+def _require_room_for_plan(plan: Path, files: list[Path]) -> None:
+    if len(files) > 1:
+        raise InputError("--plan takes the plan of one problem; for several, use --out")
+    if os.path.realpath(files[0]) in map(os.path.realpath, inputs.plan_files(plan)):
+        raise InputError(f"--plan would replace {files[0]}, which is the problem; give the plan another name")
 
 
 def _solver(parallel: int | None, server: str | None, cluster: str | None, insecure: bool) -> Solver:
@@ -113,6 +128,9 @@ def check(
     minimize: flags.Minimize = None,
     priority_1: flags.Priority1 = None,
     time_per: flags.TimePer = None,
+    previous: flags.Previous = None,
+    now: flags.Now = None,
+    move_cost: flags.MoveCost = None,
     # What to check, and how to answer.
     name: flags.Name = None,
     json: flags.Json = False,

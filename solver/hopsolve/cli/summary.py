@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from hopsolve.cli import failures, interpretations, outdated, saving
 from hopsolve.cli.failures import Failure
-from hopsolve.cli.folder import REPORT, RESULTS, SUMMARY, Folder, remove, write
+from hopsolve.cli.folder import REPORT, RESULTS, SUMMARY, Folder, write
 from hopsolve.cli.rows import SummaryRow
 from hopsolve.cli.saved import DAMAGE
 from hopsolve_api.formats import csv_text
 from hopsolve_api.origin import Interpretation
 from hopsolve_api.plots.words import SIDE_NAMES
 from hopsolve_api.problems.base import counted
+from hopsolve_api.whole_files import remove
 
 _REPORT_HEADINGS = {  # of the fields of a row that `report.html` shows
     "name": "problem",

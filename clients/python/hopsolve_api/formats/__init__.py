@@ -15,7 +15,7 @@ from hopsolve_api.problems.base import Problem
 
 __all__ = [
     "FORMATS", "Inspection", "csv_text", "inspect_file", "read", "read_all", "read_best_known", "read_solution",
-    "solution_file", "write_template",
+    "solution_file", "write_plan", "write_template",
 ]  # fmt: skip
 
 
@@ -74,6 +74,13 @@ def solution_file(problem: Problem[Any], solution: Any) -> tuple[str, str]:
     from hopsolve_api.formats.solutions import writing
 
     return writing.solution_file(problem, solution)
+
+
+def write_plan(path: FilePath, problem: Problem[Any], solution: Any) -> list[Path]:
+    """Write a shop's plan with its lists, to one `.xlsx` workbook or to `.csv` files. Return the files."""
+    from hopsolve_api.formats.solutions import plan_files
+
+    return plan_files.write(Path(path), problem, solution)
 
 
 def write_template(kind: str, path: FilePath | None = None) -> Path:

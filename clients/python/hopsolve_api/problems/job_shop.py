@@ -1,8 +1,9 @@
 """The job-shop scheduling problem."""
 
+import dataclasses
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, cast
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.objectives import EPSILON, ROUNDING, int_if_whole, is_whole
+from hopsolve_api.origin import Origin
 from hopsolve_api.problems import fields, shop_fields
 from hopsolve_api.problems.base import Problem, Solution, counted, in_order, label, named, positions
 from hopsolve_api.problems.fields import Indices, Labels, Table
@@ -185,6 +187,26 @@ class JobShop(Problem[Schedule]):
         other = copy(self)
         other._set(jobs=jobs)
         return other
+
+    def replace(self, **changes: Any) -> "JobShop":
+        """Return a copy with other values in these fields. Unlike `dataclasses.replace`, it keeps the `origin`.
+
+        If operations or choices are added or removed, the user's rows no longer fit, and only the clock is kept.
+        """
+        known = [field.name for field in dataclasses.fields(self)]
+        for name in changes:
+            if name not in known:
+                raise InputError(f"{name!r} is not a field of {self.kind}; its fields are {', '.join(known)}")
+        other = replace(self, **changes)
+        origin = self.origin
+        if origin is None:
+            return other
+        has_same_steps = np.array_equal(self.operations.job_starts, other.operations.job_starts)
+        if not (has_same_steps and np.array_equal(self.operations.choice_starts, other.operations.choice_starts)):
+            return other.set_origin(Origin(origin.interpretation, clock=origin.clock))
+        if "previous" in changes:
+            origin = replace(origin, replanning=None)
+        return other.set_origin(origin)
 
     @property
     def goal(self) -> Goal:

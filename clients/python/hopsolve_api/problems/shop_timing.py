@@ -13,6 +13,7 @@ from hopsolve_api.problems.fields import Indices, Table
 from hopsolve_api.problems.shop_calendar import MachineCalendar
 from hopsolve_api.problems.shop_records import Operations
 from hopsolve_api.problems.shop_rules import ShopRules
+from hopsolve_api.problems.shop_sweep import Sweep
 
 Selection = int | slice  # of operations
 _ALL = slice(None)
@@ -114,11 +115,13 @@ class Timing:
         moved: NDArray[np.bool_] = previous.are_given & (is_shifted | (self.machines != previous.machines))
         return moved
 
-    def undo_rounding(self, share: float) -> None:
-        """Move each start that is within this share of its earliest moment to that moment exactly."""
-        for operation in np.lexsort((self.ends, self.starts)).tolist():
-            earliest = max(float(self.job_free(operation)), float(self.machine_free(operation)))
-            if abs(self.starts[operation] - earliest) <= share * max(1, earliest):
-                pauses = self.ends[operation] - (self.starts[operation] + self.durations[operation])
-                self.starts[operation] = earliest
-                self.ends[operation] = earliest + self.durations[operation] + pauses
+    def undo_rounding(self, share: float, slack: float = 0) -> None:
+        """Move each start onto the moment that it waits for, if it is within this share of that, plus `slack`."""
+        sweep = Sweep(self._shop, self._rules)
+        for operation in np.lexsort((self.durations, self.starts)).tolist():
+            start = float(self.starts[operation])
+            machine = int(self.machines[operation])
+            duration = float(self.durations[operation])
+            within = share * max(1, start) + slack
+            self.starts[operation] = sweep.place_unrounded(operation, machine, duration, start, within)
+            self.ends[operation] = sweep.ends[operation]

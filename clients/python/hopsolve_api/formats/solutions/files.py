@@ -33,7 +33,7 @@ def _read_unless_table(source: Source, problem: Problem[Any] | None) -> object |
     # The names in a table may look like keywords, but they never come first.
     if source.suffix != ".csv" and not _OWN_HEADER.match(source.head):
         if evidence.is_json(source):
-            return _read_json(source.text)
+            return read_json(source.text)
         if evidence.is_tsplib(source):
             return tsplib.read_tour(source.lines())
     if not _ONLY_NUMBERS.fullmatch(source.head):
@@ -46,7 +46,7 @@ def _read_unless_table(source: Source, problem: Problem[Any] | None) -> object |
     return None if read_numbers is None else read_numbers(numbers, problem)
 
 
-def _read_json(text: str) -> object:
+def read_json(text: str) -> object:
     """A solution, or a result or a job with one inside."""
     documents = list(json_files.documents(text))
     if len(documents) != 1:

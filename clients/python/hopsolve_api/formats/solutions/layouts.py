@@ -7,7 +7,7 @@ from typing import Any
 from hopsolve_api.formats.cells import vocabulary
 from hopsolve_api.formats.cells.vocabulary import Roles
 from hopsolve_api.formats.numbers import Numbers
-from hopsolve_api.formats.solutions import number_lists, schedules, tabular, wording, writing
+from hopsolve_api.formats.solutions import number_lists, plan_summary, plan_tables, schedules, tabular, wording, writing
 from hopsolve_api.formats.solutions.user_columns import AnswerTable
 from hopsolve_api.formats.tables.role_table import RoleTable
 
@@ -19,6 +19,11 @@ class SolutionFile:
     table: Callable[[Any, Any], AnswerTable]
     has_user_columns: bool = True  # not where the answer has a row for each node, and the user's table for each edge
     in_words: Callable[[Any, Any], wording.Wording] | None = None  # where `by_label` does not say it all
+    summary: Callable[[Any, Any], list[str]] = lambda problem, solution: []  # what the objective leaves unsaid
+    # The tables of a workbook for handing over, the solution's first; and whether a results folder gets them.
+    lists: Callable[[Any, Any], list[plan_tables.PlanList]] | None = None
+    wants_lists: Callable[[Any], bool] = lambda problem: False
+    sheet_title: str | None = None  # of the solution in that workbook
     read_table: Callable[[RoleTable, Any], Any]
     required_columns: Roles
     optional_columns: Roles = field(default_factory=dict)
@@ -53,8 +58,12 @@ BITS = SolutionFile(
     read_numbers=number_lists.read_bits,
 )
 SCHEDULE = SolutionFile(
-    table=writing.schedule_table,
+    table=plan_tables.schedule_table,
     in_words=wording.schedule,
+    summary=plan_summary.sentences,
+    lists=plan_tables.lists,
+    wants_lists=plan_tables.is_planners_shop,
+    sheet_title=plan_tables.PLAN_TITLE,
     read_table=schedules.read,
     required_columns={"job": vocabulary.JOB, "start": (*vocabulary.START, "startsat")},
     optional_columns={"machine": vocabulary.MACHINE, "step": vocabulary.STEP, "end": (*vocabulary.END, "endsat")},

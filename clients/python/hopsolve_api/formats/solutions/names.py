@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from datetime import date, datetime
 from decimal import Decimal
 
 from hopsolve_api.formats.cells.texts import NumberCell
@@ -27,6 +29,7 @@ _LIKE_A_VALUE = re.compile(
 # What a spreadsheet takes for the number, time or date that it is.
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,10})(\.[0-9]+)?")
 _PLAIN_TIME = re.compile(r"(\d{4}-\d\d-\d\d[ T]?)?(\d{1,4}:[0-5]\d(:[0-5]\d)?)?")
+_PLAIN_MOMENT = re.compile(r"2\d{3}-\d\d-\d\d( \d\d:\d\d(:\d\d)?)?")
 _LEADING_ZERO = re.compile(r"0\d+")
 _LONGEST_VALUE = 39  # characters: a longer name is no date or number, and the pattern is slow on it
 _MOST_INDEX_DIGITS = 19
@@ -66,6 +69,24 @@ def kept_as_text(text: str) -> str:
     return text
 
 
+def unguarded(text: str) -> str:
+    """Without the `'` that keeps a spreadsheet from taking it for a value."""
+    bare = text.removeprefix("'")
+    return bare if with_zeros_kept(kept_as_text(bare)) == text else text
+
+
+def typed_cell(cell: object) -> object:
+    """The number, date or text that a cell of our CSV files stands for."""
+    if not isinstance(cell, str):
+        return cell
+    if _PLAIN_NUMBER.fullmatch(cell):
+        return Decimal(cell)
+    if _PLAIN_MOMENT.fullmatch(cell):
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell) if " " in cell else date.fromisoformat(cell)
+    return unguarded(cell)
+
+
 def after_saving(text: str) -> str:
     """What is left of a name after any spreadsheet."""
     text = " ".join(text.split()).lstrip("' ")
@@ -77,7 +98,7 @@ def after_saving(text: str) -> str:
 def indices_of_cells(table: RoleTable, role: str, labels: Labels | None, count: int) -> list[int]:
     """The index that each cell of a column names."""
     texts = table.filled(role)
-    index_of = _by_number(set(texts), count) if labels is None else _by_label(set(texts), labels)
+    index_of = known_indices(set(texts), labels, count)
     for position, text in enumerate(texts):
         if text not in index_of:
             cause = f"{quoted(text)} does not name one {role} of the problem"
@@ -85,6 +106,11 @@ def indices_of_cells(table: RoleTable, role: str, labels: Labels | None, count: 
                 cause += f", whose numbers run from 0 to {count - 1}"
             raise table.broken_rule(position, role, cause)
     return [index_of[text] for text in texts]
+
+
+def known_indices(texts: set[str], labels: Labels | None, count: int) -> dict[str, int]:
+    """The index that each text names, if it names one."""
+    return _by_number(texts, count) if labels is None else _by_label(texts, labels)
 
 
 def _by_number(texts: set[str], count: int) -> dict[str, int]:

@@ -1,8 +1,6 @@
 """Reads a schedule from a table with a row for each operation."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from datetime import datetime, timedelta
 from itertools import pairwise
 from typing import Any
 
@@ -10,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hopsolve_api.errors import BrokenRule, InputError
-from hopsolve_api.formats.cells import dates
-from hopsolve_api.formats.cells.spelling import DoubtfulAs
-from hopsolve_api.formats.errors import Place, quoted
-from hopsolve_api.formats.lists import steps, time_columns
+from hopsolve_api.formats.errors import quoted
+from hopsolve_api.formats.lists import steps
 from hopsolve_api.formats.numbers import Floats
+from hopsolve_api.formats.solutions import plan_times
 from hopsolve_api.formats.solutions.names import after_saving, indices_of_cells
-from hopsolve_api.formats.solutions.writing import DATE_HEADINGS
+from hopsolve_api.formats.solutions.plan_times import SAVED_ROUNDING
 from hopsolve_api.formats.tables.role_table import RoleTable
 from hopsolve_api.objectives import int_if_whole, is_whole
 from hopsolve_api.problems.base import named
@@ -24,53 +21,45 @@ from hopsolve_api.problems.fields import Indices
 from hopsolve_api.problems.job_shop import JobShop, Schedule
 from hopsolve_api.problems.shop_timing import Timing
 
-_SAVED_ROUNDING = 2e-9  # relative: a spreadsheet saves about ten digits
-_SHOWN_ROUNDING = timedelta(minutes=1)  # a spreadsheet may save a date without its seconds
-
 
 def read(table: RoleTable, problem: JobShop) -> Schedule:
-    is_whole_shop = is_whole(problem.operations.durations) and is_whole(problem.operations.releases)
-    roles = [role for role in ("start", "end") if role in table.columns]
-    clock = problem.clock
-    if clock is not None and clock.zero is not None and dates.is_date(table.filled("start")[0]):
-        values = _times_of_dates(table, roles, clock.zero, clock.unit_seconds)
-    else:
-        unit = None if clock is None else int(clock.unit_seconds)
-        doubtful_as: DoubtfulAs = None if is_whole_shop else "decimal"
-        values = time_columns.read_with_unit(table, *roles, doubtful_as=doubtful_as, in_unit=unit).values
-    times = dict(zip(roles, values, strict=True))
-    order = _index_of_each_operation(table, problem, times["start"])
-    timing = _timing(table, problem, times["start"], order)
-    if "end" in times:
+    times = plan_times.read(table, problem)
+    order = _index_of_each_operation(table, problem, times.starts)
+    timing = _timing(table, problem, times.starts, order)
+    is_whole_shop = problem.rules.tolerance == 0
+    if not is_whole_shop:
+        _undo_rounding(problem, timing, times.slack)
+    if "end" in table.columns:
+        is_exact = is_whole_shop and is_whole(times.starts) and is_whole(times.ends)
         # Both the start and the end may have been rounded.
-        tolerance = 0 if is_whole_shop and is_whole(values) else 2 * _SAVED_ROUNDING
-        _require_ends(table, problem, timing, times["end"], order, tolerance)
+        share = 0 if is_exact else 2 * SAVED_ROUNDING
+        slack = 0 if is_exact else share + times.slack
+        agrees = np.isclose(times.ends[order], timing.ends, rtol=share, atol=slack)
+        _require_ends(table, problem, timing, agrees, order)
 
-    _require_same_dates(table, problem, times["start"])
-    _require_same_machines(table, problem)
-
-    schedule = problem.schedule(timing.starts, timing.choices)
-    if is_whole_shop:
-        return schedule
-    with suppress(InputError):
-        problem.check(schedule)
-        return schedule
-    # Rounding may have moved a start to just before what it waits for.
-    timing.undo_rounding(_SAVED_ROUNDING)
+    _require_same_dates(table, problem, times.starts)
+    require_same_machines(table, problem)
     return problem.schedule(timing.starts, timing.choices)
 
 
-def _times_of_dates(table: RoleTable, roles: Sequence[str], zero: datetime, unit_seconds: float) -> Floats:
-    """One row of times for each role. An empty cell is 0."""
+def _undo_rounding(problem: JobShop, timing: Timing, date_slack: float) -> None:
+    """Rounding may have moved a start to just before what it waits for.
 
-    def place_of(position: int) -> Place:
-        role_number, index = divmod(position, len(table.rows))
-        return table.place(index, roles[role_number])
+    With rules it can also leave a plan valid and worse: an operation seems to have moved, or its end to fall overnight.
+    """
+    is_early = timing.starts < np.maximum(timing.job_free(), timing.machine_free())
+    if problem.has_rules or is_early.any():
+        timing.undo_rounding(SAVED_ROUNDING)
+    if date_slack and not _is_valid(problem, timing):
+        timing.undo_rounding(SAVED_ROUNDING, date_slack)
 
-    moments = dates.read_moments([text for role in roles for text in table.texts(role)], place_of)
-    seconds = [((moment or zero) - zero).total_seconds() for moment in moments]
-    times: Floats = np.reshape(seconds, (len(roles), -1)) / unit_seconds
-    return times
+
+def _is_valid(problem: JobShop, timing: Timing) -> bool:
+    try:
+        problem.check(problem.schedule(timing.starts, timing.choices))
+    except InputError:
+        return False
+    return True
 
 
 def _index_of_each_operation(table: RoleTable, problem: JobShop, starts: Floats) -> Indices:
@@ -117,10 +106,9 @@ def _timing(table: RoleTable, problem: JobShop, starts: Floats, order: Indices) 
 
 
 def _require_ends(
-    table: RoleTable, problem: JobShop, timing: Timing, ends: Floats, order: Indices, tolerance: float
+    table: RoleTable, problem: JobShop, timing: Timing, agrees: NDArray[np.bool_], order: Indices
 ) -> None:
     is_stated = np.array([text != "" for text in table.texts("end")])
-    agrees = np.isclose(ends[order], timing.ends, rtol=tolerance, atol=tolerance)
     wrong = np.flatnonzero(is_stated[order] & ~agrees)
     if len(wrong):
         operation = wrong[0]
@@ -131,21 +119,12 @@ def _require_ends(
 
 def _require_same_dates(table: RoleTable, problem: JobShop, starts: Floats) -> None:
     """Whoever moves an operation by its date must not have the old start checked."""
-    heading = DATE_HEADINGS["start"]
-    if problem.clock is None or heading not in table.header:
-        return
-    for index, text in enumerate(table.column_cells(table.header.index(heading))):
-        expected = problem.clock.date_text(starts[index])
-        try:
-            gap = datetime.fromisoformat(text) - datetime.fromisoformat(expected or "")
-        except (ValueError, TypeError):  # a spreadsheet has saved it in its own way
-            continue
-        if abs(gap) >= _SHOWN_ROUNDING:
-            cause = f"this start is {expected}, but {heading!r} says {quoted(text)}"
-            raise table.broken_rule(index, "start", f"{cause}; change both, or delete one column")
+    dated = plan_times.dates_beside(table, problem, starts)
+    if dated is not None:
+        plan_times.require_agreement(table, problem, starts, dated.starts)
 
 
-def _require_same_machines(table: RoleTable, problem: JobShop) -> None:
+def require_same_machines(table: RoleTable, problem: JobShop) -> None:
     """The same for whoever moves an operation in their own column of machines."""
     user = problem.user_rows
     if user is None or "machine" not in user.roles or "machine" not in table.columns:

@@ -30,7 +30,7 @@ def read(source: Source, problem: Problem[Any], note: Note) -> object:
     sheets = workbook.read_sheets(source, note, spaces=False)
     if _is_empty_solution(sheets[0], layout):
         return problem.as_solution([])
-    table = _find_table(sheets, layout, problem.user_rows, note)
+    table = find_table(sheets, layout, problem.user_rows, note)
     return problem.as_solution(layout.read_table(table, problem))
 
 
@@ -41,9 +41,13 @@ def _is_empty_solution(sheet: Sheet, layout: "SolutionFile") -> bool:
     return header[: len(layout.empty_header)] == layout.empty_header
 
 
-def _find_table(sheets: Sequence[Sheet], layout: "SolutionFile", user: UserRows | None, note: Note) -> RoleTable:
+def find_table(sheets: Sequence[Sheet], layout: "SolutionFile", user: UserRows | None, note: Note) -> RoleTable:
     required = layout.required_columns
     tables = []
+    own_sheets = [sheet for sheet in sheets if sheet.title is not None and sheet.title == layout.sheet_title]
+    if own_sheets and len(sheets) > 1:
+        note(f"Only the sheet {layout.sheet_title!r} is read.")
+        sheets = own_sheets
     for sheet in sheets:
         if table := _table_in(sheet, layout, user, note):
             tables.append(table)

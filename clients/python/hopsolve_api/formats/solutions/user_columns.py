@@ -4,7 +4,7 @@ Our columns come first, under names that never change, so that programs and `rea
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from hopsolve_api.formats.cells.names import folded
@@ -34,13 +34,13 @@ def plain(table: AnswerTable) -> Iterator[Sequence[object]]:
         yield row.ours
 
 
-def joined(table: AnswerTable, user: UserRows) -> Iterator[Sequence[object]]:
+def joined(table: AnswerTable, user: UserRows, leaving_out: Collection[int] = ()) -> Iterator[Sequence[object]]:
     """A column of theirs with the name and the meaning of one of ours is written once."""
     twins = _twins(table, user)
     merged = {theirs for theirs, ours in twins.items() if folded(user.headings[theirs]) == table.headings[ours]}
     if user.items == "matrix rows":  # the heading of its names is the matrix's corner, such as `Cost`
         merged = set(twins)
-    columns = [column for column in filled_columns(user) if column not in merged]
+    columns = [column for column in filled_columns(user) if column not in merged and column not in leaving_out]
     with_commas = {column for column in columns if _has_decimal_commas(user, column)}
 
     yield [*table.headings, *_their_headings(user, columns, table.headings)]
@@ -92,6 +92,14 @@ def _twins(table: AnswerTable, user: UserRows) -> dict[int, int]:
 
 def heading_of(user: UserRows, column: int) -> str:
     return user.headings[column] if column < len(user.headings) else ""
+
+
+def column_in(header: Sequence[str], heading: str) -> int | None:
+    """Where a solution's table has the user's column of this heading."""
+    for written in (_RENAMED.format(heading), heading):
+        if written in header:
+            return header.index(written)
+    return None
 
 
 def _their_headings(user: UserRows, columns: Sequence[int], our_headings: Sequence[str]) -> list[str]:

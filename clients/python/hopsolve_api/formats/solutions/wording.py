@@ -33,8 +33,7 @@ def schedule(problem: JobShop, solution: Schedule) -> Wording:
     entries = []
     for job, (first, end) in enumerate(pairwise(problem.operations.job_starts.tolist())):
         entries.append(f"{label(problem.labels, job)}: {', '.join(map(in_words, range(first, end)))}")
-    finish = clock.date_text(timing.ends.max()) if clock else None
-    return Wording(entries, [f"The work ends at {finish}."] if finish else [])
+    return Wording(entries)
 
 
 def matching(problem: LinearAssignment, solution: Matching) -> Wording:

@@ -10,26 +10,23 @@ from numpy.typing import ArrayLike
 from hopsolve_api.formats.cells import vocabulary
 from hopsolve_api.formats.sheets.delimited import csv_text
 from hopsolve_api.formats.solutions import user_columns
-from hopsolve_api.formats.solutions.names import cells_of_labels, kept_as_text, with_zeros_kept
+from hopsolve_api.formats.solutions.names import cells_of_labels
 from hopsolve_api.formats.solutions.user_columns import AnswerRow, AnswerTable
 from hopsolve_api.kinds import KINDS
 from hopsolve_api.objectives import int_if_whole
 from hopsolve_api.origin import UserRows
-from hopsolve_api.problems import JobShop, LinearAssignment, MaxCut, QuadraticAssignment, Qubo, Tsp
+from hopsolve_api.problems import LinearAssignment, MaxCut, QuadraticAssignment, Qubo, Tsp
 from hopsolve_api.problems.base import Problem
-from hopsolve_api.problems.job_shop import Schedule
 from hopsolve_api.problems.linear_assignment import Matching
 from hopsolve_api.problems.max_cut import Cut
 from hopsolve_api.problems.quadratic_assignment import Placement
 from hopsolve_api.problems.qubo import Bits
 from hopsolve_api.problems.tsp import Tour
 
-DATE_HEADINGS = {"start": "starts at", "end": "ends at"}
 _LAST_WORD = re.compile(r"(?:^|[ (\[])(\w+)[)\]]?$")  # as in `Drive time (min)` or `Distance in km`
 _COST_UNITS = {*vocabulary.UNITS, "metres", "meters"}
 _TOTAL_DIGITS = 12  # the rest of a sum of fractions is rounding
 _STOP_ROLES = {"stop": "name", "latitude": "latitude", "longitude": "longitude", "x": "x", "y": "y", "z": "z"}
-_OPERATION_ROLES = {"job": "job", "machine": "machine"}
 _PAIR_ROLES = {"row": "row", "column": "column", "cost": "value", "value": "value"}
 _EDGE_ROLES = _PAIR_ROLES | {"row": "from", "column": "to"}
 
@@ -158,33 +155,6 @@ def _rows_by_pair(user: UserRows) -> dict[tuple[int, int], Sequence[str]]:
     for (first, second), row in zip(user.pairs, user.rows, strict=True):
         rows.setdefault((first, second), row)
     return rows
-
-
-def schedule_table(problem: JobShop, solution: Schedule) -> AnswerTable:
-    timing = problem.timing(solution)
-    job_names = cells_of_labels(problem.labels, problem.operations.job_count)
-    machine_names = cells_of_labels(problem.machine_labels, problem.machine_count)
-    user = problem.user_rows
-    clock = problem.clock
-    has_dates = clock is not None and clock.zero is not None
-    headings = ["job", "step", "machine", "start", "end", *(DATE_HEADINGS.values() if has_dates else ())]
-    their_steps = problem.step_names()
-
-    rows = []
-    lengths = np.diff(problem.operations.job_starts).tolist()
-    steps = ((job, step) for job, length in enumerate(lengths) for step in range(1, length + 1))
-    for operation, (job, step) in enumerate(steps):
-        times = [int_if_whole(timing.starts[operation]), int_if_whole(timing.ends[operation])]
-        dates = list(map(clock.date_text, times)) if clock and has_dates else []
-        step_name = with_zeros_kept(kept_as_text(their_steps[operation])) if their_steps else step
-        ours = [job_names[job], step_name, machine_names[timing.machines[operation]], *times, *dates]
-        if user is None:
-            rows.append(AnswerRow(ours))
-        else:
-            rows.append(AnswerRow(ours, user.rows[timing.choices[operation] if user.items == "operations" else job]))
-    if user is not None and user.items == "matrix rows":
-        return AnswerTable(headings, rows, {"job": "name"})
-    return AnswerTable(headings, rows, _OPERATION_ROLES | ({"step": "step"} if their_steps else {}))
 
 
 def matching_table(problem: LinearAssignment, solution: Matching) -> AnswerTable:

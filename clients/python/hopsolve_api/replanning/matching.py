@@ -1,0 +1,173 @@
+"""Finds the operations of today's shop in an earlier plan."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from hopsolve_api.errors import InputError
+from hopsolve_api.formats.cells.names import folded
+from hopsolve_api.formats.errors import listed, quoted
+from hopsolve_api.formats.solutions.names import after_saving, known_indices, unguarded
+from hopsolve_api.origin import EarlierOperation
+from hopsolve_api.problems.base import label
+from hopsolve_api.problems.job_shop import JobShop
+from hopsolve_api.problems.shop_records import Operations
+from hopsolve_api.replanning.earlier_plan import PlanRow, progress_in
+
+
+class Matches(NamedTuple):
+    """By operation, for those that the plan has."""
+
+    earlier: dict[int, EarlierOperation]
+    machines: dict[int, int]  # unless the shop no longer has that machine
+    same_progress: set[int]  # whose status the user has not changed since the plan was made
+    gone: list[EarlierOperation]
+
+
+def choice_on(shop: Operations, operation: int, machine: int | None) -> int | None:
+    """The choice with which an operation runs on a machine, if it can."""
+    first = int(shop.choice_starts[operation])
+    machines = shop.machines[first : shop.choice_starts[operation + 1]].tolist()
+    return first + machines.index(machine) if machine in machines else None
+
+
+def match(problem: JobShop, rows: Sequence[PlanRow]) -> Matches:
+    return _Matcher(problem, rows).matches()
+
+
+def _key(name: str) -> str:
+    return folded(after_saving(name))
+
+
+def _record(row: PlanRow, step: str, machine: str) -> EarlierOperation:
+    return EarlierOperation(unguarded(row.job), unguarded(step), unguarded(machine), row.start, row.end)
+
+
+class _Matcher:
+    def __init__(self, problem: JobShop, rows: Sequence[PlanRow]) -> None:
+        self._problem = problem
+        self._shop = problem.operations
+        self._job_of = known_indices({row.job for row in rows}, problem.labels, self._shop.job_count)
+        machine_names = {row.machine for row in rows} - {""}
+        self._machine_of = known_indices(machine_names, problem.machine_labels, problem.machine_count)
+        self._has_known_machines = bool(self._machine_of) or not machine_names
+
+        self._rows_of: dict[int | str, list[PlanRow]] = defaultdict(list)  # by the job, or by its name if it is gone
+        for row in sorted(rows, key=lambda row: (row.start, row.end or 0)):
+            self._rows_of[self._job_of.get(row.job, _key(row.job))].append(row)
+
+        done = () if problem.origin is None else problem.origin.done
+        self._done_steps = {(_key(operation.job), _key(operation.step)) for operation in done}
+        self._done_counts = Counter(_key(operation.job) for operation in done)
+        self._steps = list(map(_key, problem.step_names() or ()))
+        known_steps = {*self._steps, *(step for _, step in self._done_steps)}
+        self._goes_by_names = bool(self._steps) and any(row.step and _key(row.step) in known_steps for row in rows)
+
+    def matches(self) -> Matches:
+        found = Matches({}, {}, set(), [])
+        has_done_rows = False
+        for job, rows in self._rows_of.items():
+            _require_distinct_steps(rows)
+            operations = range(0) if isinstance(job, str) else range(*self._shop.job_starts[job : job + 2])
+            done = self._done_rows(rows, len(operations))
+            has_done_rows |= bool(done)
+            candidates = [at for at in range(len(rows)) if at not in done]
+            pair = self._pair_by_name if self._goes_by_names else self._pair_by_machine
+            operation_of = pair([rows[at] for at in candidates], operations)
+            for position, at in enumerate(candidates):
+                step = rows[at].step or str(at + 1)
+                if position in operation_of:
+                    self._add(found, operation_of[position], rows[at], step)
+                else:
+                    found.gone.append(_record(rows[at], step, rows[at].machine))
+        if not (found.earlier or has_done_rows) or not self._has_known_machines:
+            raise self._nothing_matches()
+        return found
+
+    def _nothing_matches(self) -> InputError:
+        rows = [row for rows in self._rows_of.values() for row in rows]
+        jobs = listed(list(dict.fromkeys(row.job for row in rows)))
+        if not self._job_of:
+            return InputError(f"this is no plan of the shop, which has none of its jobs: {jobs}")
+        if not self._has_known_machines:
+            machines = listed(list(dict.fromkeys(row.machine for row in rows)))
+            return InputError(f"this is no plan of the shop, which has none of its machines: {machines}")
+        return InputError(f"this is no plan of the shop, which has none of the steps of its jobs {jobs}")
+
+    def _add(self, found: Matches, operation: int, row: PlanRow, step: str) -> None:
+        first_choice, end = self._shop.choice_starts[operation : operation + 2].tolist()
+        machine = self._machine_of.get(row.machine)
+        if not row.machine:
+            if end - first_choice > 1:
+                name = self._problem.operation_name(operation)
+                raise InputError(f"the plan names no machines, and {name} has a choice of them")
+            machine = int(self._shop.machines[first_choice])
+        name = row.machine
+        if machine is not None:
+            found.machines[operation] = machine
+            name = str(label(self._problem.machine_labels, machine))
+        found.earlier[operation] = _record(row, step, name)
+        user = self._problem.user_rows
+        if user is not None and user.items == "operations" and row.progress == progress_in(user, first_choice):
+            found.same_progress.add(operation)
+
+    def _done_rows(self, rows: Sequence[PlanRow], operation_count: int) -> set[int]:
+        """Those of a job's rows that the user's table calls done. Without names, they are the first."""
+        job = _key(rows[0].job)
+        if self._goes_by_names:
+            return {at for at, row in enumerate(rows) if (job, _key(row.step)) in self._done_steps}
+        return set(range(min(self._done_counts[job], len(rows) - operation_count)))
+
+    def _pair_by_name(self, rows: Sequence[PlanRow], operations: range) -> Mapping[int, int]:
+        """Return the operation for each position in `rows` that has one."""
+        operation_of = {self._steps[operation]: operation for operation in operations}
+        steps = [_key(row.step) for row in rows]
+        return {position: operation_of[step] for position, step in enumerate(steps) if step in operation_of}
+
+    def _pair_by_machine(self, rows: Sequence[PlanRow], operations: range) -> Mapping[int, int]:
+        """Steps without names shift when one is added or removed. So find the longest route that both have."""
+
+        def fits(position: int, operation: int) -> bool:
+            machine = rows[position].machine
+            return not machine or choice_on(self._shop, operation, self._machine_of.get(machine)) is not None
+
+        if len(rows) == len(operations) and all(map(fits, range(len(rows)), operations)):
+            return dict(enumerate(operations))
+        fit_table = [[fits(position, operation) for operation in operations] for position in range(len(rows))]
+        pairs = _longest_common_route(fit_table, len(operations))
+        # Between two pairs, as many rows as operations are the same steps on other machines.
+        edges = [(-1, -1), *pairs, (len(rows), len(operations))]
+        for (position, step), (next_position, next_step) in pairwise(edges):
+            if next_position - position == next_step - step:
+                pairs += zip(range(position + 1, next_position), range(step + 1, next_step), strict=True)
+        return {position: operations[step] for position, step in pairs}
+
+
+def _longest_common_route(fits: Sequence[Sequence[bool]], step_count: int) -> list[tuple[int, int]]:
+    """Return the most pairs of a row and a step that fit, with both in order."""
+    most = [[0] * (step_count + 1) for _ in range(len(fits) + 1)]  # of the rows and steps from these on
+    for row in reversed(range(len(fits))):
+        for step in reversed(range(step_count)):
+            with_pair = most[row + 1][step + 1] + fits[row][step]
+            most[row][step] = max(with_pair, most[row + 1][step], most[row][step + 1])
+    pairs = []
+    row = 0
+    step = 0
+    while most[row][step] > 0:
+        if fits[row][step]:
+            pairs.append((row, step))
+            row += 1
+            step += 1
+        elif most[row + 1][step] == most[row][step]:
+            row += 1
+        else:
+            step += 1
+    return pairs
+
+
+def _require_distinct_steps(rows: Sequence[PlanRow]) -> None:
+    uses = Counter(_key(row.step) for row in rows if row.step)
+    for row in rows:
+        if uses[_key(row.step)] > 1:
+            raise InputError(f"the plan lists step {quoted(row.step)} of job {quoted(row.job)} twice")
