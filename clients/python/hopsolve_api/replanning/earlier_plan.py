@@ -161,7 +161,8 @@ def _times(table: RoleTable, problem: JobShop, note: Note) -> PlanTimes:
     def zeros_in(unit_seconds: float) -> Floats:
         """Where the rows that agree put the plan's time 0, in seconds on the shop's clock."""
         zeros: Floats = (dated.starts * clock.unit_seconds - numbers.starts * unit_seconds)[is_dated]
-        return zeros[np.abs(zeros - np.sort(zeros)[len(zeros) // 2]) < SHOWN_SECONDS]
+        agreeing: Floats = zeros[np.abs(zeros - np.sort(zeros)[len(zeros) // 2]) < SHOWN_SECONDS]
+        return agreeing
 
     unit_seconds = max((clock.unit_seconds, *_UNITS), key=lambda unit: len(zeros_in(unit)))
     zeros = zeros_in(unit_seconds)
