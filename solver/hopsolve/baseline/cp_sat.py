@@ -1,5 +1,6 @@
 """Runs a CP-SAT model as a baseline."""
 
+import math
 import threading
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -88,8 +89,8 @@ def solve(
     return Ending(status, solver)
 
 
-def search(whole: WholeModel, run: BaselineRun, settings: Settings) -> Claim:
-    """Give the model the rest of the run."""
+def search(whole: WholeModel, run: BaselineRun, settings: Settings, seconds: float = math.inf) -> Claim:
+    """Give the model the rest of the run, or `seconds` of it."""
     settings = {"num_workers": run.request.threads, **settings}
     run.describe(f"the whole model, {in_words(settings)}")
 
@@ -97,7 +98,7 @@ def search(whole: WholeModel, run: BaselineRun, settings: Settings) -> Claim:
         def on_solution_callback(self) -> None:
             run.offer_if_cheap(lambda: whole.extract(values_of(self)))
 
-    ending = solve(whole.model, run, settings, run.seconds_left, Listener())
+    ending = solve(whole.model, run, settings, seconds, Listener())
     if not ending.has_solution:
         return Claim()  # there is a start, so an INFEASIBLE would be false
     solver = ending.solver

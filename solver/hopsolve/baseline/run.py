@@ -100,10 +100,14 @@ class BaselineRun:
         if not self.has_memory(needed):
             raise Skipped(f"its model would need about {needed / 2**30:,.1f} GiB of memory")
 
-    def offer(self, solution: Solution, is_start: bool = False) -> None:
-        """Send a solution if it is the best so far, so that it survives a kill."""
+    def offer(self, solution: Solution, is_start: bool = False, wins_tie: bool = False) -> None:
+        """Send a solution if it is the best so far, so that it survives a kill.
+
+        One that `wins_tie` is better than the earlier ones in a way that the objective does not show.
+        """
         objective = self.problem.check(solution)
-        if self.best is None or better(objective, self.best, self.problem.maximizing):
+        is_tie_won = wins_tie and objective == self.best
+        if self.best is None or better(objective, self.best, self.problem.maximizing) or is_tie_won:
             self.best = objective
             found_at = perf_counter() if self._found_at is None else self._found_at
             improvement = Improvement("ortools", found_at - self.began, objective, solution)

@@ -160,8 +160,12 @@ class BaselineSide:
 
     def _accept(self, offer: Offer) -> None:
         found = offer.improvement
-        self._best = replace(found, solution=self._problem.as_solution(found.solution))
+        solution = self._problem.as_solution(found.solution)
         self._best_is_start = offer.is_start
+        if self._best is not None and found.objective == self._best.objective:  # it won a tie, and is no news
+            self._best = replace(self._best, solution=solution)
+            return
+        self._best = replace(found, solution=solution)
         self.history.append(replace(found, solution=None))
         if self._listener is None or self._listener_error is not None:
             return

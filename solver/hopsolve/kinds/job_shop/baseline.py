@@ -12,6 +12,7 @@ from hopsolve.baseline.run import BaselineRun, Claim
 from hopsolve.kinds.job_shop.baseline_dispatch import dispatch, priority_rules
 from hopsolve.kinds.job_shop.baseline_schedule import TimedSequencing
 from hopsolve.kinds.job_shop.baseline_window import Window
+from hopsolve.kinds.job_shop.ruled import baseline as ruled_baseline
 from hopsolve.kinds.job_shop.shop import I64, Sequencing
 from hopsolve.kinds.job_shop.translation import Translation
 from hopsolve_api import JobShop, Schedule
@@ -90,6 +91,8 @@ def whole_model(_: JobShop, timeline: Timeline) -> cp_sat.WholeModel:
 
 
 def solve(problem: JobShop, run: BaselineRun) -> Claim:
+    if problem.has_rules:
+        return ruled_baseline.solve(problem, run)
     run.require_memory(_BYTES_PER_CHOICE * len(problem.operations.machines))
     timeline = start(problem, run)
     shop = timeline.shop

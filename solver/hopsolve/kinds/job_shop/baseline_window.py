@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from ortools.sat.python import cp_model
 
-from hopsolve.baseline import cp_sat
+from hopsolve.baseline.hinted import HintedModel
 from hopsolve.kinds.job_shop.baseline_schedule import TimedSequencing
 from hopsolve.kinds.job_shop.shop import I64, Sequencing
 
@@ -63,30 +63,27 @@ class Window:
         self._tails = _longest_paths(current, order[end:], current.tails, np.zeros_like(shop.releases))
         self._horizon = current.timetable.makespan
 
-        self.model = cp_model.CpModel()
-        self._hints: list[int] = []
-        self._makespan = self._variable(_longest_through(self._heads, self._tails), self._horizon, hint=self._horizon)
+        self._hinted = HintedModel()
+        self.model = self._hinted.model
+        least_makespan = _longest_through(self._heads, self._tails)
+        self._makespan = self._hinted.variable(least_makespan, self._horizon, hint=self._horizon)
         self._tasks = [self._task(operation) for operation in order[begin:end].tolist()]
         self._keep_job_order()
         self._forbid_overlaps()
         self._fit_between_neighbours()
         self._minimize_makespan()
-        cp_sat.hint_all(self.model, np.array(self._hints))
-
-    def _variable(self, least: int, most: int, hint: int) -> cp_model.IntVar:
-        self._hints.append(hint)
-        return self.model.new_int_var(least, most, "")
+        self._hinted.add_hints()
 
     def _task(self, operation: int) -> _Task:
         shop = self._shop
         job = int(shop.jobs[operation])
-        start = self._variable(int(self._heads.jobs[job]), self._horizon, hint=self._current.starts[operation])
+        start = self._hinted.variable(int(self._heads.jobs[job]), self._horizon, hint=self._current.starts[operation])
         choices = shop.choices_of(operation)
         modes = []
         for choice in choices:
             is_taken = None
             if len(choices) > 1:
-                is_taken = self._variable(0, 1, hint=int(choice == self._current.choices[operation]))
+                is_taken = self._hinted.variable(0, 1, hint=int(choice == self._current.choices[operation]))
             modes.append(_Mode(choice, int(shop.machines[choice]), int(shop.durations[choice]), is_taken))
         end = start + modes[0].duration if len(modes) == 1 else self._take_one_mode(operation, start, modes)
         return _Task(operation, job, start, end, modes)
@@ -95,8 +92,8 @@ class Window:
         """An operation runs on exactly one of its machines, for the duration that it has there. Return its end."""
         durations = [mode.duration for mode in modes]
         current_duration = self._shop.durations[self._current.choices[operation]]
-        duration = self._variable(min(durations), max(durations), hint=current_duration)
-        end = self._variable(0, self._horizon, hint=self._current.ends[operation])
+        duration = self._hinted.variable(min(durations), max(durations), hint=current_duration)
+        end = self._hinted.variable(0, self._horizon, hint=self._current.ends[operation])
         self.model.new_interval_var(start, duration, end, "")
         self.model.add_exactly_one(mode.is_taken for mode in modes)
         for mode in modes:
@@ -104,9 +101,7 @@ class Window:
         return end
 
     def _add_if_taken(self, mode: _Mode, condition: cp_model.BoundedLinearExpression) -> None:
-        constraint = self.model.add(condition)
-        if mode.is_taken is not None:
-            constraint.only_enforce_if(mode.is_taken)
+        self._hinted.require(condition, [] if mode.is_taken is None else [mode.is_taken])
 
     def _keep_job_order(self) -> None:
         """An operation starts after the one before it in its job has ended."""
