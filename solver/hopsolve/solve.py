@@ -48,7 +48,7 @@ def run(
     theirs = None
     if options.baseline:
         with BaselineSide(problem, options, plan, listener) as baseline:
-            model_type = kinds.KINDS[problem.kind].model_type()  # loads while the baseline's process does
+            model_type = kinds.KINDS[problem.kind].model_type(problem)  # loads while the baseline's process does
             baseline.wait_until_warm(cancel)
             setup_seconds = perf_counter() - began
             if not plan.take_turns:
@@ -60,7 +60,7 @@ def run(
         theirs = judge.without_false_claims(theirs, ours, problem.maximizing, problem.rounding)
         history = sorted(ours.history + baseline.history, key=lambda entry: entry.seconds)
     else:
-        model_type = kinds.KINDS[problem.kind].model_type()
+        model_type = kinds.KINDS[problem.kind].model_type(problem)
         setup_seconds = perf_counter() - began
         ours = hopfield.run(model_type, problem, options, plan, card, cancel, listener)
         history = ours.history
@@ -101,7 +101,7 @@ def encode(problem: Problem[Any]) -> QuadraticEnergy:
     """Return the Hopfield energy that the solver relaxes for a problem, with its constraints."""
     require_problem(problem)
     try:
-        return kinds.KINDS[problem.kind].model_type().energy(problem)
+        return kinds.KINDS[problem.kind].model_type(problem).energy(problem)
     except Infeasible as proof:
         raise InputError(f"the problem has no solution to encode: {proof}") from None
 

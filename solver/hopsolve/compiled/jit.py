@@ -14,6 +14,7 @@ import numba
 import numpy as np
 from numba.core import typeinfer, types
 from numba.core.dispatcher import Dispatcher
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from hopsolve.compiled.kernel_cache import KernelCache
@@ -39,9 +40,11 @@ i64 = cast(Callable[[Any], int], np.int64)
 u64 = cast(Callable[[Any], int], np.uint64)
 u32 = cast(Callable[[Any], int], np.uint32)
 
+lowest_bit = cast(Callable[[int], int], trailing_zeros)  # the number of a word's lowest set bit
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 _SCALARS = {int: types.int64, float: types.float64, bool: types.boolean}
-_LANES_SOURCE = str(Path(__file__).with_name("lanes.py"))
+_INTRINSICS = [str(Path(__file__).with_name(name)) for name in ("lanes.py", "runs.py")]
 
 
 def kernel(function: Function) -> Function:
@@ -80,7 +83,7 @@ def _for_kernels(function: Function, **options: bool) -> Function:
 def _compile(function: Function, **options: bool) -> Function:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(_numba_type(hints[name]) for name in inspect.signature(function).parameters)
-    parts = [_digest(__file__), _digest(_LANES_SOURCE), *map(_field_names, hints.values()), *_included(function)]
+    parts = [*map(_digest, [__file__, *_INTRINSICS]), *map(_field_names, hints.values()), *_included(function)]
     sources = hashlib.sha256(b"\n".join(parts)).digest()
     dispatcher = numba.njit(function, **_OPTIONS, **options)
     if not numba.config.DISABLE_JIT:

@@ -19,6 +19,14 @@ from hopsolve_api.problems.base import Problem
 
 
 @dataclass(frozen=True)
+class Variant:
+    """Some problems of a kind have a model of their own, whose kernels the others need not load."""
+
+    applies: Callable[[Any], bool]
+    model: str
+
+
+@dataclass(frozen=True)
 class Kind:
     """The solver's parts for one kind. Those given by name load on first use, as they need Numba or OR-Tools."""
 
@@ -26,12 +34,18 @@ class Kind:
     model: str  # its subclass of `Model`
     baseline: str  # a function of the problem and a `BaselineRun`, which only the OR-Tools child process loads
     baseline_solver: str  # as results name it
+    variants: tuple[Variant, ...] = ()
 
-    def model_type(self) -> type[Model[Any, Any]]:
+    @property
+    def models(self) -> list[str]:
+        return [self.model, *(variant.model for variant in self.variants)]
+
+    def model_type(self, problem: Problem[Any]) -> type[Model[Any, Any]]:
         """Load the kind's kernels. If they had to be compiled, compile the rest too, so that it happens once."""
-        module, _ = self.model.split(":")
+        model = next((variant.model for variant in self.variants if variant.applies(problem)), self.model)
+        module, _ = model.split(":")
         was_loaded = module in sys.modules
-        model_type: type[Model[Any, Any]] = resolve_name(self.model)
+        model_type: type[Model[Any, Any]] = resolve_name(model)
         if not was_loaded:
             from hopsolve.compiled.kernel_cache import first_use
 
@@ -68,6 +82,7 @@ KINDS = {
         model="hopsolve.kinds.job_shop.model:JobShopModel",
         baseline="hopsolve.kinds.job_shop.baseline:solve",
         baseline_solver="cp_sat",
+        variants=(Variant(lambda shop: shop.has_rules, "hopsolve.kinds.job_shop.ruled.model:RuledShopModel"),),
     ),
     "linear_assignment": Kind(
         effort=linear_assignment_effort,
@@ -91,4 +106,5 @@ def effort(problem: Problem[Any]) -> Effort:
 def warm_up() -> None:
     """Load every kernel, compiling those that the cache lacks."""
     for kind in KINDS.values():
-        resolve_name(kind.model)
+        for model in kind.models:
+            resolve_name(model)

@@ -68,6 +68,7 @@ class Model(ABC, Generic[P, S]):
     parameters: object  # the kind's tuning: its own frozen dataclass, `Parameters`
     step_seconds: float  # the nominal cost of one network step on the CPU, which is the unit of `steps`
     bound: float | None = None
+    tiebreak_bound: float = 0  # no optimum has a lower `Candidate.tiebreak`
     proven: Candidate | None = None  # an optimum that an exact method found. With the polish off it is only a bound
 
     @abstractmethod

@@ -192,7 +192,7 @@ def _update_chain(chains: Chains, state: ChainState, chain: int, factor: lanes.L
 
 
 @kernel
-def _random_orders(count: int, steps: int, seed: int) -> I32x2:
+def random_orders(count: int, steps: int, seed: int) -> I32x2:
     """Return an order of the chains for each step, by the inside-out shuffle of Fisher and Yates."""
     orders = np.empty((steps, count), np.int32)
     random = ~u64(seed)  # the seed itself starts the noise
@@ -315,7 +315,7 @@ class ChainNetwork:
         return steps.temperatures * self._tuning.temperature_unit
 
     def _orders(self, steps: Steps) -> I32x2:
-        return _random_orders(self.chains.chain_count, len(steps.progress), steps.seed)
+        return random_orders(self.chains.chain_count, len(steps.progress), steps.seed)
 
     def energy(self) -> float:
         overlaps = _overlaps(self.chains, self.state)[0].astype(np.float64)

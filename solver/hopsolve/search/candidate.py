@@ -15,6 +15,7 @@ class Candidate(NamedTuple):
     guided: bool = False  # the network had help, from polished solutions or exact reductions
     optimal: bool = False  # proven so
     siblings: Sequence[Any] = ()  # other states of the same anneal, the best first, for the polish
+    tiebreak: float = 0  # between equal objectives, the lower wins
 
     @property
     def is_valid(self) -> bool:
@@ -26,4 +27,6 @@ class Candidate(NamedTuple):
             return True
         if self.violation != other.violation:
             return self.violation < other.violation
+        if self.objective == other.objective:
+            return self.tiebreak < other.tiebreak
         return better(self.objective, other.objective, maximizing)

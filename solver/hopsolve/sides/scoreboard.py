@@ -28,7 +28,7 @@ class Checked(NamedTuple):
 
 class Scoreboard:
     def __init__(self, problem: Problem[Any], model: Model[Any, Any], began: float, listener: Listener | None) -> None:
-        self.standing = Standing(problem.maximizing, problem.rounding)
+        self.standing = Standing(problem.maximizing, problem.rounding, tiebreak_bound=model.tiebreak_bound)
         self.history: list[Improvement[Any]] = []
         self.lock = threading.RLock()
         self._problem = problem
@@ -42,7 +42,8 @@ class Scoreboard:
     def offer(self, candidate: Candidate) -> None:
         with self.lock:
             seconds = perf_counter() - self._began
-            if self.standing.offer(candidate):
+            former = self.standing.best
+            if self.standing.offer(candidate) and (former is None or former.objective != candidate.objective):
                 self.history.append(Improvement("hopfield", seconds, candidate.objective))
             if self._listener is None or self.standing.best is None:
                 return

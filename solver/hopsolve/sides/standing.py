@@ -18,6 +18,7 @@ class Standing:
     best: Candidate | None = None
     bound: float | None = None
     closest: Candidate | None = None  # of the candidates that break a rule, the nearest to valid
+    tiebreak_bound: float = 0  # the model's
 
     def offer(self, candidate: Candidate) -> bool:
         """Keep the candidate if it is better or brings a proof. Return whether it is a better answer."""
@@ -52,11 +53,17 @@ class Standing:
         return self.best.optimal or self._meets(self.bound, self.rounding)
 
     def is_finished(self, target: float | None) -> bool:
-        return self.proven or self._meets(target, self.rounding)
+        return (self.proven and self._is_tie_settled) or self._meets(target, self.rounding)
 
     def is_worth_checking(self, target: float | None) -> bool:
         """Whether the best may turn out to meet the bound or the target, once it is scored exactly."""
-        return self.proven or self._meets(self.bound, _DRIFT) or self._meets(target, _DRIFT)
+        is_near_bound = self.proven or self._meets(self.bound, _DRIFT)
+        return (is_near_bound and self._is_tie_settled) or self._meets(target, _DRIFT)
+
+    @property
+    def _is_tie_settled(self) -> bool:
+        """An optimum whose tiebreak may yet fall does not finish the search."""
+        return self.best is not None and self.best.tiebreak <= self.tiebreak_bound
 
     def _meets(self, goal: float | None, tolerance: float) -> bool:
         if goal is None or self.best is None:

@@ -3,17 +3,13 @@
 import math
 from functools import partial
 
-import numpy as np
-from numpy.typing import NDArray
-
-from hopsolve.compiled.jit import I64, I32x2
 from hopsolve.compiled.lanes import LANES
 from hopsolve.kinds.base import SearchThread
-from hopsolve.kinds.job_shop import decode, encode, polish
+from hopsolve.kinds.job_shop import decode, encode, genes, polish
 from hopsolve.kinds.job_shop.bound import lower_bound
 from hopsolve.kinds.job_shop.parameters import Parameters, Range
 from hopsolve.kinds.job_shop.relax import AnnealRequest, anneal
-from hopsolve.kinds.job_shop.shop import Shop, Timetable
+from hopsolve.kinds.job_shop.shop import Timetable
 from hopsolve.kinds.job_shop.translation import Translation
 from hopsolve.kinds.memetic import MemeticSearch, Pace
 from hopsolve.network.chains import step_seconds
@@ -30,22 +26,6 @@ _GREEDY_COST = 2
 _KEPT_FOR_POLISH = 20  # with less left, the control makes no further start
 
 
-def _machines_and_places(shop: Shop, timetable: Timetable) -> I32x2:
-    """Return a timetable's genes: each operation's machine, and its place in that machine's sequence."""
-    machines = shop.machines[timetable.choices]
-    order = np.lexsort((timetable.starts, machines))
-    places = np.empty(len(order), np.int32)
-    places[order] = np.arange(len(order)) - np.searchsorted(machines[order], machines[order])
-    return np.array([machines, places], np.int32)
-
-
-def _distances(others: NDArray[np.int32], genes: I32x2, machine_distance: int) -> I64:
-    machines, places = genes
-    is_on_same_machine = others[:, 0] == machines
-    distances: I64 = np.where(is_on_same_machine, np.abs(others[:, 1] - places), machine_distance).sum(axis=1)
-    return distances
-
-
 class SearchContext:
     """What the threads of one solve have in common."""
 
@@ -54,7 +34,7 @@ class SearchContext:
         self.translation = translation
         self.parameters = parameters
         self.floor = lower_bound(shop)  # in ticks
-        self.population = Population[Timetable](partial(_distances, machine_distance=parameters.machine_distance))
+        self.population = Population[Timetable](partial(genes.distances, machine_distance=parameters.machine_distance))
         bins = self.floor / encode.bin_width(shop, self.floor, parameters.most_neurons, parameters)
         self.step_seconds = step_seconds(bins * shop.choice_count, rows=0)  # on the finest bins
 
@@ -168,15 +148,10 @@ class ShopSearch(MemeticSearch[Timetable]):
         )
 
     def member(self, state: Timetable) -> Member[Timetable]:
-        return Member(state.makespan, state, _machines_and_places(self._shop, state))
+        return Member(state.makespan, state, genes.of(self._shop, state))
 
     def scored(self, state: Timetable) -> Candidate:
         return self._context.candidate(state)
 
     def crossed(self, first: Member[Timetable], second: Member[Timetable]) -> Timetable:
-        """A point on a path between two timetables: each job's start times are a random blend of theirs."""
-        shop = self._shop
-        shares = self.rng.random(shop.job_count)[shop.jobs]
-        keys = first.state.starts * shares + second.state.starts * (1 - shares)
-        choices = np.where(self.rng.random(len(keys)) < shares, first.state.choices, second.state.choices)
-        return decode.list_schedule(shop, keys, choices)
+        return decode.list_schedule(self._shop, *genes.blended(self._shop, first.state, second.state, self.rng))

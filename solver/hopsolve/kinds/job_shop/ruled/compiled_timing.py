@@ -10,7 +10,8 @@ from hopsolve.kinds.job_shop.shop import Shop, Timetable
 
 window_at = inlined(timing.window_at)
 earliest = inlined(timing.earliest_from(window_at))
-_run = helper(timing.loop_over_order(earliest))
+job_free_at = inlined(timing.job_free_at)
+_run = helper(timing.loop_over_order(earliest, job_free_at))
 
 
 @kernel

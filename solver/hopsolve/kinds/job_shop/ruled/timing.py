@@ -70,19 +70,26 @@ class Arrangement(NamedTuple):
     held: Flags  # per operation: it starts no sooner than in the previous plan
 
 
-def loop_over_order(earliest: Earliest) -> Callable[[Shop, Rules, Arrangement, Any, Timetable], None]:
+def job_free_at(shop: Shop, rules: Rules, ends: I64, operation: int) -> int:
+    """Return the moment from which an operation's floor, its job and the jobs before that let it start."""
+    job = shop.jobs[operation]
+    moment: int = rules.floors[operation]
+    if operation > shop.job_starts[job]:
+        return max(moment, ends[operation - 1] + rules.waits[operation - 1])
+    for at in range(rules.predecessors.starts[job], rules.predecessors.starts[job + 1]):
+        moment = max(moment, ends[shop.job_starts[rules.predecessors.jobs[at] + 1] - 1])
+    return moment
+
+
+def loop_over_order(
+    earliest: Earliest, job_free_at: Callable[[Shop, Rules, I64, int], int]
+) -> Callable[[Shop, Rules, Arrangement, Any, Timetable], None]:
     def run(shop: Shop, rules: Rules, arrangement: Arrangement, machine_last: Any, timetable: Timetable) -> None:
         """Fill in the timetable's starts and ends. `machine_last` holds `NONE` for each machine."""
         choices = arrangement.choices
         ends = timetable.ends
         for operation in arrangement.order:
-            job = shop.jobs[operation]
-            job_free = rules.floors[operation]
-            if operation > shop.job_starts[job]:
-                job_free = max(job_free, ends[operation - 1] + rules.waits[operation - 1])
-            else:
-                for at in range(rules.predecessors.starts[job], rules.predecessors.starts[job + 1]):
-                    job_free = max(job_free, ends[shop.job_starts[rules.predecessors.jobs[at] + 1] - 1])
+            job_free = job_free_at(shop, rules, ends, operation)
             if arrangement.held[operation]:
                 job_free = max(job_free, rules.previous_starts[operation])
             choice = choices[operation]
@@ -101,7 +108,7 @@ def loop_over_order(earliest: Earliest) -> Callable[[Shop, Rules, Arrangement, A
     return run
 
 
-_run = loop_over_order(earliest)
+_run = loop_over_order(earliest, job_free_at)
 
 
 def in_lists(record: Record) -> Record:

@@ -1,0 +1,45 @@
+"""The model of a shop with rules."""
+
+from hopsolve.kinds.base import Model, Search, SearchThread
+from hopsolve.kinds.job_shop.ruled import compiled_timing
+from hopsolve.kinds.job_shop.ruled.parameters import RuledParameters
+from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable, scored
+from hopsolve.kinds.job_shop.ruled.search import RuledContext, RuledSearch
+from hopsolve.kinds.job_shop.ruled.translation import RuledTranslation
+from hopsolve.network import timed_chains
+from hopsolve.network.quadratic_energy import QuadraticEnergy
+from hopsolve.search.candidate import Candidate
+from hopsolve_api import JobShop, Schedule
+from hopsolve_api.options import Options
+
+
+class RuledShopModel(Model[JobShop, Schedule]):
+    parameters = RuledParameters()
+
+    def __init__(self, problem: JobShop, options: Options) -> None:
+        self._translation = translation = RuledTranslation(problem)
+        self._context = RuledContext(translation, self.parameters)
+        shop = translation.shop
+        bins = self.parameters.network.bins_per_duration * shop.operation_count / shop.machine_count
+        self.step_seconds = timed_chains.step_seconds(shop.choice_count, bins * shop.choice_count)
+        self._prove(options)
+
+    def _prove(self, options: Options) -> None:
+        """Set `bound`, `tiebreak_bound` (the least makespan, in ticks) and `proven`, or raise `Infeasible`."""
+        self.bound = self._translation.objective(0)
+
+    @classmethod
+    def energy(cls, problem: JobShop) -> QuadraticEnergy:
+        raise NotImplementedError
+
+    def search(self, thread: SearchThread) -> Search:
+        return RuledSearch(self._context, thread)
+
+    def solution(self, state: ScoredTimetable) -> Schedule:
+        return self._translation.schedule(state.timetable)
+
+    def candidate(self, solution: Schedule) -> Candidate:
+        shop = self._translation.shop
+        rules = self._translation.rules
+        timetable = compiled_timing.time_in_order(shop, rules, self._translation.arrangement(solution))
+        return self._context.candidate(scored(shop, rules, timetable))

@@ -1,0 +1,54 @@
+"""What a search knows of a shop before it begins."""
+
+import numpy as np
+
+from hopsolve.kinds.job_shop.ruled import spans
+from hopsolve.kinds.job_shop.ruled.calendars import NEVER
+from hopsolve.kinds.job_shop.ruled.rules import NONE, Rules
+from hopsolve.kinds.job_shop.shop import F64, Shop
+
+
+class Outline:
+    """A shop with its rules, and what follows from them for any schedule. Times are in ticks."""
+
+    def __init__(self, shop: Shop, rules: Rules) -> None:
+        self.shop = shop
+        self.rules = rules
+        self.calendar_count = len(rules.calendars.bucket_bits)
+        self.mean_setups = _mean_setups(shop, rules)  # per choice
+
+        # The scales of time and of cost.
+        durations = shop.shortest_durations()
+        self.mean_duration = float(durations[durations > 0].mean()) if durations.any() else 1.0
+        weights = rules.weights[(rules.weights > 0) & (rules.dues < NEVER)]
+        self.mean_weight = float(weights.mean()) if len(weights) > 0 else 1.0
+
+        # Per operation.
+        alone = spans.earliest_times(shop, rules)
+        self.first_starts = alone.starts
+        self.first_ends = alone.ends
+        self.last_ends = spans.latest_ends(shop, rules)
+        self.tails = rules.waits + shop.sum_after(durations + rules.waits)  # the least that its job needs after it
+        self.origin = int(self.first_starts.min())
+
+        is_last = shop.job_after == shop.operation_count
+        has_limit = np.minimum.reduceat(rules.limits, shop.choice_starts[:-1]) < NEVER
+        can_cost = is_last | has_limit | (rules.previous_choices != NONE)
+        self.suspects = np.flatnonzero(can_cost)
+        self.is_special = can_cost.copy()  # see `Graph`
+        self.is_special[shop.job_starts[:-1]] |= np.diff(rules.predecessors.starts) > 0
+
+
+def _mean_setups(shop: Shop, rules: Rules) -> F64:
+    """Return the mean setup after each choice, over all choices on its machine."""
+    means = np.zeros(shop.choice_count)
+    if not rules.has_setups:
+        return means
+    families = shop.per_choice(rules.families)
+    by_machine = np.argsort(shop.machines, kind="stable")
+    for choices in np.split(by_machine, np.flatnonzero(np.diff(shop.machines[by_machine])) + 1):
+        if len(choices) > 1:
+            columns, counts = np.unique(families[choices], return_counts=True)
+            rows, row_of_each = np.unique(rules.setup_rows[choices], return_inverse=True)
+            means[choices] = (rules.setup_times[rows[:, None] + columns] @ counts / len(choices))[row_of_each]
+    return means
