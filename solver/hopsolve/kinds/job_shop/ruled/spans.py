@@ -35,6 +35,19 @@ def latest_ends(shop: Shop, rules: Rules, makespan: int = NEVER) -> I64:
     return ends
 
 
+def job_tails(shop: Shop, rules: Rules) -> I64:
+    """Return the least time from each operation's end to its job's, with no regard to calendars."""
+    return rules.waits + shop.sum_after(shop.shortest_durations() + rules.waits)
+
+
+def tails(shop: Shop, rules: Rules) -> I64:
+    """Like `job_tails`, to the end of the last job that waits for it."""
+    always_open = rules.calendars._replace(of_machines=np.full(shop.machine_count, ALWAYS_OPEN))
+    free = rules._replace(calendars=always_open, limits=np.full(shop.choice_count, NEVER))
+    far = NEVER - 1
+    return far - latest_ends(shop, free, far)
+
+
 @inlined
 def ready_at(shop: Shop, rules: Rules, ends: I64, operation: int) -> int:
     """Return when its job lets an operation start, given the ends of those that it waits for."""
