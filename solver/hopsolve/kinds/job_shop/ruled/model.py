@@ -1,13 +1,16 @@
 """The model of a shop with rules."""
 
 from hopsolve.kinds.base import Model, Search, SearchThread
-from hopsolve.kinds.job_shop.ruled import compiled_timing
+from hopsolve.kinds.job_shop.ruled import bound, compiled_timing, exact
+from hopsolve.kinds.job_shop.ruled.contradictions import require_no_contradiction
+from hopsolve.kinds.job_shop.ruled.leniency import lenient
 from hopsolve.kinds.job_shop.ruled.parameters import RuledParameters
-from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable, scored
+from hopsolve.kinds.job_shop.ruled.rules import Score, ScoredTimetable, scored
 from hopsolve.kinds.job_shop.ruled.search import RuledContext, RuledSearch
 from hopsolve.kinds.job_shop.ruled.translation import RuledTranslation
 from hopsolve.network import timed_chains
 from hopsolve.network.quadratic_energy import QuadraticEnergy
+from hopsolve.search import enumeration
 from hopsolve.search.candidate import Candidate
 from hopsolve_api import JobShop, Schedule
 from hopsolve_api.options import Options
@@ -26,7 +29,21 @@ class RuledShopModel(Model[JobShop, Schedule]):
 
     def _prove(self, options: Options) -> None:
         """Set `bound`, `tiebreak_bound` (the least makespan, in ticks) and `proven`, or raise `Infeasible`."""
-        self.bound = self._translation.objective(0)
+        translation = self._translation
+        require_no_contradiction(translation)
+        least_cost = bound.lower_bound(*lenient(translation))
+        self.bound = translation.objective(least_cost)
+        least_makespan = 0
+        if self._context.seeks_makespan and least_cost == 0:
+            least_makespan = bound.least_makespan(translation.shop, translation.rules)
+        self.tiebreak_bound = least_makespan
+
+        floor = Score(0.0, least_cost, least_makespan)
+        best = exact.best_timetable(translation, floor, enumeration.allowance(options))
+        if best is not None:
+            optimum = self._context.candidate(scored(translation.shop, translation.rules, best))
+            self.proven = optimum._replace(optimal=True)
+            self.tiebreak_bound = optimum.tiebreak
 
     @classmethod
     def energy(cls, problem: JobShop) -> QuadraticEnergy:
