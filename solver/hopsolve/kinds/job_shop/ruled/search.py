@@ -22,6 +22,7 @@ from hopsolve.search.candidate import Candidate
 from hopsolve.search.population import Member, Population
 
 _SHORTEST_ROUND = 10  # in list schedules
+_SHORTEST_WALK = 8  # in list schedules. Setting up a polish takes one, which would be all that a small shop gets
 _GREEDY_STARTS = 16
 _MACHINE_DISTANCE = 3
 _LEAST_BUDGET = 1e-9  # seconds, so that shares of the budget are defined
@@ -165,6 +166,7 @@ class RuledSearch(Search):
     def _improve(self, start: ScoredTimetable, budget: Budget) -> Iterator[Candidate]:
         """Polish a timetable, and offer the result to the population."""
         seconds = self._parameters.walk_moves * self._shop.operation_count**2 * polish.TIMING_SECONDS
+        seconds = max(seconds, _SHORTEST_WALK * decode.seconds(self._shop))
         if self._round == 1:
             seconds = min(seconds, self._parameters.rough_share * self._total)
         best = start
