@@ -17,6 +17,7 @@ from hopsolve_api import (
     Qubo,
     Result,
     Schedule,
+    ShopCalendar,
     Solution,
     Tour,
     Tsp,
@@ -32,7 +33,7 @@ from hopsolve_api import (
 
 __all__ = [
     "Anneal", "Bits", "Cut", "Improvement", "InputError", "JobShop", "LinearAssignment", "Matching", "MaxCut",
-    "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result", "Schedule", "Solution", "Tour", "Tsp",
-    "__version__", "encode", "inspect_file", "read", "read_all", "read_solution", "replan", "solve",
+    "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result", "Schedule", "ShopCalendar", "Solution", "Tour",
+    "Tsp", "__version__", "encode", "inspect_file", "read", "read_all", "read_solution", "replan", "solve",
     "write_plan", "write_template",
 ]  # fmt: skip

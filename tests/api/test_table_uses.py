@@ -62,9 +62,9 @@ def read(saved):
         (STOPS, ["Okno", "8-12", "12-16", "8-12"]),
         (STOPS, ["Truck", "Red", "Blue", "Red"]),
         (STOPS, ["Capacity", 10, 10, 10]),
-        (SHOP, ["Liefertermin", 20, 20, 30]),
+        (SHOP, ["Termin Kunde", 20, 20, 30]),
         (SHOP, ["Estado", "hecho", "abierto", "abierto"]),
-        (SHOP, ["Predecessors", "", "", "A"]),
+        (SHOP, ["Successors", "", "", "A"]),
         (SHOP, ["Qty", 10, 10, 20]),
         (SHOP, ["Ilosc", 10, 10, 20]),
         (SHOP, ["Kiedy", 46391, 46391, 46395]),
@@ -95,8 +95,8 @@ def test_a_column_that_could_change_the_answer_is_refused_until_it_is_ignored(re
         (STOPS, ["Window start", "", "", ""]),
         (STOPS, ["Delivery notes", "after 8:00", "", "ring twice"]),
         (STOPS, ["Vehicle", "Van 1", "Van 1", "Van 1"]),
-        (SHOP, ["Status", "Open", "open", "Open"]),
-        (SHOP, ["Priority", 2, 2, 2]),
+        (SHOP, ["Enabled", "Yes", "yes", "Yes"]),
+        (SHOP, ["Customer priority", 2, 2, 2]),
         (SHOP, ["Part", "Shaft", "Shaft", "Gear"]),
         (SHOP, ["Operation", "Cut", "Bore", "Cut"]),
         (SHOP, ["Work centre", "Hall 1", "Hall 1", "Hall 1"]),
@@ -162,7 +162,7 @@ def test_orders_add_releases_and_quantities(read):
     assert durations(shop) == [[[600]], [[180]]]
     assert shop.release_times.tolist() == [3600, 0]
     assert shop.origin.clock == Clock(1, datetime(2027, 1, 4, 8))
-    with pytest.raises(InputError, match=r"sheet 'Orders', column E \('Due'\)"):
+    with pytest.raises(InputError, match=r"sheet 'Orders', row 2, column E \('Due'\): '5' is no date"):
         read(workbook(Orders=with_column(orders, "Due", 5, 6), Routing=operations))
 
 
@@ -204,7 +204,7 @@ def test_columns_can_be_given_their_roles(read):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"columns": {"colour": "Job"}}, "unknown role 'colour'"),
+        ({"columns": {"flavour": "Job"}}, "unknown role 'flavour'"),
         ({"columns": {"release": "Nowhere"}}, "'Nowhere'"),
         ({"ignore": ["Nowhere"]}, "no column or sheet called 'Nowhere'"),
         ({"start_at": "A"}, "only to a tour"),

@@ -13,7 +13,7 @@ def test_a_template_is_read_with_no_flag(tmp_path, name, kind):
     assert inspection.errors == []
     (problem,) = inspection.problems
     assert (problem.kind, problem.maximizing) == (kind, name.startswith("max"))
-    uses = {sheet.title: sheet.use for sheet in inspection.interpretation.sheets}
+    uses = {sheet.title: sheet.use for sheet in inspection.interpretation.sheets if sheet.detail != "it has no rows"}
     assert uses.pop("Help") == "carried"
     assert set(uses.values()) == {"used"}
 

@@ -10,8 +10,8 @@ import pytest
 
 STOPS = "Stop,Address,x,y\nMill,1 High St,0,0\nQuay,2 Low St,3,0\nYard,<b>3</b>,3,4\n"
 MATRIX = "From/To,Mill,Quay,Yard\nMill,0,1,9\nQuay,9,0,1\nYard,{last},9,0\n"
-SHOP = "Job,Step,Machine,Span,Due date\nGear,10,Saw,5,7\nGear,20,Mill,6,7\nHub,10,Mill,2,9\n"
-SHOP_FLAGS = ("--column", "duration=Span", "--ignore", "Due date")
+SHOP = "Job,Step,Machine,Span,Crew size\nGear,10,Saw,5,7\nGear,20,Mill,6,7\nHub,10,Mill,2,9\n"
+SHOP_FLAGS = ("--column", "duration=Span", "--ignore", "Crew size")
 QUICKLY = ("--no-baseline", "--steps", 50)
 
 
@@ -52,6 +52,13 @@ def test_a_bad_column_flag_is_named(command, columns):
     assert (status, err.startswith("error: --column")) == (2, True)
 
 
+def test_another_start_has_its_own_result(solve):
+    Path("shop.csv").write_text("Job,Machine,Duration (min),Status\nGear,Saw,5,REL\n")
+    for day in ("2027-01-04", "2027-01-05"):
+        assert f"Saw at {day} 06:00" in solve("shop.csv", "--start", f"{day} 06:00", "--status", "REL=open")[1]
+    assert summary("objective", "outdated") == [("5", ""), ("5", "")]
+
+
 def test_the_terminal_lists_what_is_unassigned(solve):
     Path("crew.csv").write_text("Cost,Boiler,Pump,Valve\nAnn,5,6,7\nBob,9,4,8\n")
     assert "Unassigned columns: Valve" in solve("crew.csv")[1]
@@ -68,7 +75,7 @@ def test_inspect_shows_uses_and_refusals(command):
 
     status, out, _ = command("inspect", "shop.csv", *SHOP_FLAGS)
     assert (status, "job shop, 2 jobs" in out) == (0, True)
-    assert ["E", "Due", "date", "ignored"] in [line.split()[:4] for line in out.splitlines()]
+    assert ["E", "Crew", "size", "ignored"] in [line.split()[:4] for line in out.splitlines()]
 
 
 def test_template_and_inspect_load_no_numba():
@@ -117,7 +124,7 @@ def test_a_matrix_is_no_problem_of_its_own_and_its_change_outdates_only_its_resu
 def test_a_failed_file_is_listed_until_it_is_read(solve):
     assert solve("shop.csv", "--column", "duration=Span")[0] == 2
     ((status, error),) = summary("status", "error")
-    assert (status, "Due date" in error) == ("failed", True)
+    assert (status, "Crew size" in error) == ("failed", True)
     assert "No results. 1 file failed." in Path("out/report.html").read_text()
 
     solve("in", "mistyped.csv")
@@ -136,6 +143,6 @@ def test_a_problem_that_cannot_be_solved_is_listed_too(solve):
 
 
 def test_a_refusal_lists_each_cause_on_a_line(solve):
-    Path("shop.csv").write_text("Job,Machine,Duration,Due date,Status\nGear,Saw,5,7,Done\nHub,Saw,2,9,Open\n")
+    Path("shop.csv").write_text("Job,Machine,Duration,Tool,Status\nGear,Saw,5,7,Held\nHub,Saw,2,9,Open\n")
     lines = solve("shop.csv")[2].splitlines()
-    assert [line.split(":")[0] for line in lines[1:3]] == ["    column D ('Due date')", "    column E ('Status')"]
+    assert [line.split(":")[0] for line in lines[1:3]] == ["    column D ('Tool')", "    column E ('Status')"]

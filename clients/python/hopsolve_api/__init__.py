@@ -15,6 +15,7 @@ from hopsolve_api.problems.qubo import Bits, Qubo
 from hopsolve_api.problems.tsp import Tour, Tsp
 from hopsolve_api.replanning import replan
 from hopsolve_api.results import Improvement, Result
+from hopsolve_api.shop_time import ShopCalendar
 from hopsolve_api.version import __version__
 
 if TYPE_CHECKING:
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 __all__ = [
     "Anneal", "AsyncClient", "Bits", "Client", "Cut", "Improvement", "InputError", "Job", "JobShop",
     "LinearAssignment", "Matching", "MaxCut", "Placement", "Problem", "QuadraticAssignment", "Qubo", "Result",
-    "Schedule", "ServerError", "Solution", "Tour", "Tsp", "__version__", "inspect_file", "read", "read_all",
-    "read_solution", "replan", "write_plan", "write_template",
+    "Schedule", "ServerError", "ShopCalendar", "Solution", "Tour", "Tsp", "__version__", "inspect_file", "read",
+    "read_all", "read_solution", "replan", "write_plan", "write_template",
 ]  # fmt: skip
 
 

@@ -27,6 +27,7 @@ class SheetUse:
     use: Use
     detail: str  # what it holds, such as `stops`; or why it is ignored or refused
     columns: list[ColumnUse] = field(default_factory=list)
+    answers: dict[str, str] = field(default_factory=dict, compare=False)  # by a refusal's detail: flags that settle it
 
     def describe(self) -> str:
         subject = "The table" if self.title is None else f"Sheet {self.title!r}"

@@ -31,6 +31,7 @@ def inspect(
     minimize: flags.Minimize = None,
     priority_1: flags.Priority1 = None,
     time_per: flags.TimePer = None,
+    status: flags.Statuses = None,
     previous: flags.Previous = None,
     now: flags.Now = None,
     move_cost: flags.MoveCost = None,
@@ -43,7 +44,7 @@ def inspect(
     The exit status is 0 when every file can be solved as it is read, and 2 when something is refused.
     """
     request = flags.read_request(context)
-    status = SOLVED
+    exit_status = SOLVED
     for file in inputs.files(paths, leaving_out=[matrix, *inputs.plan_files(previous)]):
         inspection = request.inspect(file)
         errors = inspection.errors
@@ -53,8 +54,8 @@ def inspect(
         else:
             terminal.out(*_as_lines(file, inspection.interpretation, problems, errors))
         if errors:
-            status = BAD_INPUT
-    raise typer.Exit(status)
+            exit_status = BAD_INPUT
+    raise typer.Exit(exit_status)
 
 
 def _as_lines(

@@ -32,6 +32,10 @@ Timezone = Annotated[str | None, Option(metavar="ZONE", help="The zone of a shop
 Minimize = Annotated[str | None, Option(metavar="GOAL", help=f"A shop's goal: {', '.join(get_args(Goal))}.")]
 Priority1 = Annotated[str | None, Option(metavar="high|low", help="What priority 1 means in a shop's table.")]
 TimePer = Annotated[str | None, Option(metavar="piece|lot", help="What a run time beside a quantity is for.")]
+Statuses = Annotated[
+    list[str] | None,
+    Option(metavar="WORD=MEANING", help="What a status means: open, running, done or skip. May be repeated."),
+]
 Previous = Annotated[Path | None, Option(metavar="FILE", help="A shop's earlier plan, to change as little as pays.")]
 Now = Annotated[str | None, Option(metavar="DATE", help="Nothing starts before it, but what the earlier plan began.")]
 MoveCost = Annotated[float | None, Option(min=0, help="What moving one operation of the earlier plan costs.")]
@@ -63,6 +67,12 @@ def read_request(context: Context) -> ReadRequest:
             raise InputError(f"--column has {text!r}; expected ROLE=HEADING, as in --column 'duration=Run time'")
         if columns.setdefault(role, heading) != heading:
             raise InputError(f"--column gives the role {role!r} to both {columns[role]!r} and {heading!r}")
+    status = {}
+    for text in given["status"] or ():
+        word, _, meaning = (part.strip() for part in text.rpartition("="))
+        if not word:
+            raise InputError(f"--status has {text!r}; expected WORD=MEANING, as in --status 'On hold=skip'")
+        status[word] = meaning
     ignore = list(given["ignore"] or ())
     keep = list(given["keep"] or ())
     return ReadRequest(
@@ -78,6 +88,7 @@ def read_request(context: Context) -> ReadRequest:
         minimize=given["minimize"],
         priority_1=given["priority_1"],
         time_per=given["time_per"],
+        status=status or None,
         previous=given["previous"],
         move_cost=given["move_cost"],
     )

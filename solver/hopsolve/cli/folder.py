@@ -63,7 +63,7 @@ class Folder:
     def key(self, file: Path, problem: Problem[Any], options: Options) -> str:
         """A file name that tells the problem, and differs for another file, content, options or version."""
         initial = None if options.initial is None else problem.bare_solution(options.initial)
-        content = (problem.digest(), problem.name, problem.all_labels())
+        content = (problem.digest(), problem.name, problem.all_labels(), *dates_of(problem))
         identity = (self.place_of(file), content, vars(options) | {"initial": initial}, __version__)
         digest = xxhash.xxh3_64_hexdigest(ascii(identity).encode())[:_KEY_LENGTH]
         safe_name = re.sub(r"[^\w-]+", "-", problem.name or "").strip("-")[:_NAME_LENGTH]
@@ -138,6 +138,14 @@ class Folder:
     def remove(self, key: str, suffixes: Iterable[str]) -> None:
         for suffix in suffixes:
             remove(self.file(key, suffix))
+
+
+def dates_of(problem: Problem[Any]) -> list[str]:
+    """What turns a problem's times into the dates of its saved files, if it has any."""
+    clock = problem.clock
+    if clock is None or clock.zero is None:
+        return []
+    return [clock.zero.isoformat(), clock.unit_name, str(clock.zone)]
 
 
 def foreign_names(parent: Path, names: list[str]) -> list[str]:

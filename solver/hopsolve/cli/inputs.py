@@ -40,6 +40,7 @@ class ReadRequest(NamedTuple):
     minimize: str | None = None
     priority_1: str | None = None
     time_per: str | None = None
+    status: dict[str, str] | None = None
     previous: str | None = None
     move_cost: float | None = None
 
@@ -61,6 +62,7 @@ class ReadRequest(NamedTuple):
                 minimize=self.minimize,
                 priority_1=self.priority_1,
                 time_per=self.time_per,
+                status=self.status,
             )
             return self._replanned(file, inspection)
         except InputError as error:

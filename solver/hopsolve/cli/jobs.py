@@ -58,6 +58,7 @@ def submit(
     minimize: flags.Minimize = None,
     priority_1: flags.Priority1 = None,
     time_per: flags.TimePer = None,
+    status: flags.Statuses = None,
     previous: flags.Previous = None,
     now: flags.Now = None,
     move_cost: flags.MoveCost = None,

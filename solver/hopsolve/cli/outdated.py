@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
-from hopsolve.cli.folder import Folder, write
+from hopsolve.cli.folder import Folder, dates_of, write
 from hopsolve.cli.inputs import ReadRequest
 from hopsolve.cli.saved import DAMAGE, SavedResult
 from hopsolve_api import InputError, Problem
@@ -32,7 +32,8 @@ class Reading(NamedTuple):
 
 
 def fingerprint(problem: Problem[Any]) -> Fingerprint:
-    return Fingerprint(problem.digest(), problem.name, _labels_hash(problem.all_labels()))
+    numbers = " ".join([problem.digest(), *dates_of(problem)])
+    return Fingerprint(numbers, problem.name, _labels_hash(problem.all_labels()))
 
 
 def remember(folder: Folder, file: Path, request: ReadRequest, problems: Sequence[Problem[Any]]) -> None:

@@ -70,6 +70,7 @@ class ReadArguments(TypedDict, total=False):
     minimize: str | None  # as in `JobShop`
     priority_1: str | None  # `high` or `low`
     time_per: str | None  # `piece` or `lot`: what a duration beside a quantity is for
+    status: Mapping[str, str] | None  # for each word in a column of statuses: `open`, `running`, `done` or `skip`
 
 
 class Reading(NamedTuple):

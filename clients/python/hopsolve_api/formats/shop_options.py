@@ -1,5 +1,6 @@
 """What the caller said about a job shop, beside its file."""
 
+from collections.abc import Mapping
 from datetime import datetime, tzinfo
 from typing import Literal, NamedTuple
 
@@ -7,6 +8,7 @@ from hopsolve_api.problems.shop_fields import Goal
 
 Priority1 = Literal["high", "low"]
 TimePer = Literal["piece", "lot"]
+State = Literal["open", "running", "done", "skip"]
 
 
 class ShopOptions(NamedTuple):
@@ -18,6 +20,7 @@ class ShopOptions(NamedTuple):
     minimize: Goal | None = None
     priority_1: Priority1 | None = None
     time_per: TimePer | None = None
+    status: Mapping[str, State] | None = None  # by the folded word
 
     def flags(self) -> list[str]:
         """The flags of those that are given."""

@@ -53,7 +53,7 @@ def write(name: str, path: FilePath | None) -> Path:
 
 
 def _tables(name: str) -> tuple[Kind, list[Table]]:
-    """The kind with its first table, and the sheets that this needs."""
+    """The kind with its first table, and the sheets that this needs or that may stay empty."""
     wanted = _PROBLEM_OF_LAYOUT.get(name, name)
     for kind_name, kind in KINDS.items():
         minimising, maximising = kind.formats
@@ -61,7 +61,7 @@ def _tables(name: str) -> tuple[Kind, list[Table]]:
             table = kind.load_tables()[0]
             if wanted not in (kind_name, minimising):
                 table = _of_gains(table)
-            return kind, [table, *(sheet for sheet in table.sheets if sheet.required)]
+            return kind, [table, *(sheet for sheet in table.sheets if sheet.required or (sheet.roles and sheet.title))]
     names = dict.fromkeys([*KINDS, *(format for kind in KINDS.values() for format in kind.formats)])
     raise InputError(f"there is no template for {name!r}; expected one of {', '.join(names)}")
 
@@ -114,7 +114,8 @@ def _help_lines(tables: Sequence[Table]) -> list[str]:
         "The command hopsolve inspect shows how each sheet and column is understood. This sheet may be deleted.",
     ]
     for table in tables:
-        lines.append(f"The sheet {table.title}: {table.meaning}")
+        may_be_empty = "" if table is tables[0] or table.required else " It may stay empty."
+        lines.append(f"The sheet {table.title}: {table.meaning}{may_be_empty}")
         for role in table.roles:
             if role.title:
                 lines.append(f"The column {role.title}: {role.meaning}")

@@ -5,7 +5,8 @@ A *moment* is a date with a time of day, which is midnight if none is written.
 
 import re
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 from typing import NamedTuple
 
 from hopsolve_api.formats.cells.texts import ErrorCell
@@ -69,6 +70,7 @@ _SERIAL_ZERO = datetime(1899, 12, 30)
 _SERIALS = range(36526, 73051)  # Excel's numbers for the days of this century
 _CENTURY = 2000
 _YEARS = range(1900, 2200)
+_REMEMBERED_TEXTS = 16384  # each stage of reading asks about the same cells
 _HALF_DAY = 12  # hours
 _LONGEST_TEXT = 100  # characters: room for a window between two moments, while the patterns stay quick
 
@@ -104,6 +106,17 @@ def lone_moment(text: str) -> datetime | None:
         return _numbered_moment(text)
     possible = set(filter(None, _written_readings(text)))
     return possible.pop() if len(possible) == 1 else None
+
+
+def is_whole_day(text: str, moment: datetime) -> bool:
+    """Whether the text of a moment names no time of day."""
+    return moment.time() == time() and ":" not in text
+
+
+def offset_of(text: str) -> timedelta | None:
+    """The offset from UTC that a date has."""
+    moment = next(filter(None, _written_readings(text)), None)
+    return None if moment is None else moment.utcoffset()
 
 
 def is_clock_time(text: str) -> bool:
@@ -158,10 +171,12 @@ def window_ends(text: str) -> tuple[str, str] | None:
     return None
 
 
-def read_moments(cells: Sequence[str], place_of: Callable[[int], Place]) -> list[datetime | None]:
+def read_moments(
+    cells: Sequence[str], place_of: Callable[[int], Place], zone: tzinfo | None = None
+) -> list[datetime | None]:
     """The moment in each cell, or `None` for an empty one. Give related columns at once: any cell may settle 04/01.
 
-    Moments with offsets are all converted to the first one's, which is then left off.
+    Moments with offsets are all converted to the `zone`, or else to the first one's offset, which is then left off.
     """
     first_index: dict[str, int] = {}
     for index, text in enumerate(cells):
@@ -179,7 +194,7 @@ def read_moments(cells: Sequence[str], place_of: Callable[[int], Place]) -> list
         readings_of[text] = _Readings(numbered, numbered) if numbered else _written_readings(text)
         if not any(readings_of[text]):
             raise error_at(text, f"{quoted(text)} is not a date; write it as 2027-01-31 or 2027-01-31 08:00")
-    moment_of = _in_one_zone(_settle_order(readings_of, error_at), error_at)
+    moment_of = _in_one_zone(_settle_order(readings_of, error_at), zone, error_at)
     return [moment_of.get(text) for text in cells]
 
 
@@ -204,16 +219,17 @@ def _settle_order(
     return day_first
 
 
-def _in_one_zone(moment_of: dict[str, datetime], error_at: Callable[[str, str], PlacedError]) -> dict[str, datetime]:
+def _in_one_zone(
+    moment_of: dict[str, datetime], zone: tzinfo | None, error_at: Callable[[str, str], PlacedError]
+) -> dict[str, datetime]:
     with_offset = [text for text, moment in moment_of.items() if moment.tzinfo is not None]
-    if not with_offset:
-        return moment_of
-    for text, moment in moment_of.items():
-        if moment.tzinfo is None:
-            cause = f"{quoted(text)} has no offset from UTC, but {quoted(with_offset[0])} has one"
-            raise error_at(text, f"{cause}; give one for all or for none")
-    zone = moment_of[with_offset[0]].tzinfo
-    return {text: moment.astimezone(zone).replace(tzinfo=None) for text, moment in moment_of.items()}
+    if with_offset and zone is None:
+        for text, moment in moment_of.items():
+            if moment.tzinfo is None:
+                cause = f"{quoted(text)} has no offset from UTC, but {quoted(with_offset[0])} has one"
+                raise error_at(text, f"{cause}; give one for all or for none")
+        zone = moment_of[with_offset[0]].tzinfo
+    return moment_of | {text: moment_of[text].astimezone(zone).replace(tzinfo=None) for text in with_offset}
 
 
 def _plain(text: str) -> str:
@@ -232,6 +248,7 @@ def _numbered_moment(text: str) -> datetime | None:
     return None
 
 
+@lru_cache(_REMEMBERED_TEXTS)
 def _written_readings(text: str) -> _Readings:
     text = re.sub(_WEEKDAY, "", _plain(text))
     text = _COMPACT_TIME.sub(r"\1:\2:\3", text)

@@ -26,6 +26,8 @@ class NumberCell(str):
 class DateCell(str):
     """A workbook's date, with any time of day, spelled by us as `datetime.fromisoformat` reads it."""
 
+    shows_time = False  # whether its format shows the time of day, even at midnight
+
 
 class ErrorCell(str):
     """Why a workbook's cell has no value. That is an error only if the cell is used."""

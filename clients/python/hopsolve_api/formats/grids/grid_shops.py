@@ -36,9 +36,10 @@ SHOP_GRID = Table(
     descriptions=(*corners.PRICES, *vocabulary.GAIN),
     limits=(
         _ONLY_IN_LISTS,
-        limits.DUE_DATE,
-        limits.JOB_WEIGHT,
-        limits.PREDECESSOR,
+        *(
+            replace(limit, reason="it is honoured only in a table with a row for each operation")
+            for limit in (limits.DUE_DATE, limits.JOB_WEIGHT, limits.PREDECESSOR)
+        ),
         limits.MACHINE_COUNT,
         replace(limits.STATUS, words=(), headings=limits.STATUS.words),
     ),

@@ -21,6 +21,7 @@ _SAMPLED_ROWS = 5000
 
 
 def settle(table: RoleTable, reading: Reading) -> Verdicts:
+    _apply_time_per(table, reading)
     table.drop_totals("job", *(role for role in _MACHINE_OR_TIME if role in table.columns))
     _drop_totals_among_machines(table)
     jobs = table.filled_down("job")
@@ -33,6 +34,15 @@ def settle(table: RoleTable, reading: Reading) -> Verdicts:
     verdicts |= _settle_units(table, reading)
     verdicts |= _settle_parts_of_time(table, reading)
     return verdicts | settle_quantity(table, table, reading)
+
+
+def _apply_time_per(table: RoleTable, reading: Reading) -> None:
+    if reading.shop.time_per == "piece" and "duration" in table.columns:
+        table.columns["per-piece"] = table.columns.pop("duration")
+    elif reading.shop.time_per == "lot" and "per-piece" in table.columns:
+        heading = quoted(table.heading_text(table.columns["per-piece"]))
+        fix = f"leave out --time-per, or add {interpret.column_flag(table, 'duration', table.columns['per-piece'])}"
+        raise table.header_error(f"{heading} is a time per piece, but --time-per says lot; {fix}")
 
 
 def _drop_totals_among_machines(table: RoleTable) -> None:
@@ -263,12 +273,11 @@ def settle_quantity(table: RoleTable, operations: RoleTable, reading: Reading) -
         return {}
     is_one = set(table.texts("quantity")) <= {"", "1"}
     column = table.columns.pop("quantity")
-    if is_one or _is_total(operations):
+    if is_one or _is_total(operations) or reading.shop.time_per == "lot":
         return {column: Verdict("carried", "the duration is that of the whole quantity")}
-    duration = operations.columns["duration"]
-    flag = interpret.column_flag(operations, "per-piece", duration)
-    heading = quoted(operations.heading_text(duration))
-    return {column: Verdict("refused", f"{heading} may be for all pieces or for one; if for one, add {flag}")}
+    heading = quoted(operations.heading_text(operations.columns["duration"]))
+    cause = f"{heading} may be for all pieces or for one; add --time-per lot or --time-per piece"
+    return {column: Verdict("refused", cause, "--time-per lot")}
 
 
 def _factors(table: RoleTable, reading: Reading) -> Verdicts:

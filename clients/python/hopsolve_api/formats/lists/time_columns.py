@@ -19,6 +19,7 @@ _UNIT_NAMES = {times.SECOND: "seconds", times.MINUTE: "minutes", times.HOUR: "ho
 _NOT_UNITS = {"", "optional", "hmm", "hhmm", "hmmss", "hhmmss"}  # what else a heading has in brackets
 _OVER_A_DAY = re.compile(r"(2[4-9]|[3-9]\d|[1-9]\d\d):\d\d")
 _SHOWN_DECIMALS = 6
+_ROLES_IN_WORDS = {"per-piece": "time per piece", "due": "due date", "remaining": "remaining time"}
 
 
 class _TimeColumn(NamedTuple):
@@ -51,7 +52,7 @@ def read_with_unit(
     units = [table.heading(role).unit for role in roles]
     _require_convertible(table, units)
     _check_unknown_units(table, roles)
-    row_units = [_row_units(table, role, is_first=role == roles[0]) for role in roles]
+    row_units = [_row_units(table, role, is_first=role == roles[0] and not may_be_empty) for role in roles]
     named_units = [SECONDS_IN[unit] for unit in units if unit in SECONDS_IN]
     shown_units = [of_rows[0] if len(set(of_rows)) == 1 else times.MINUTE for of_rows in row_units if of_rows]
     named_units = shown_units + named_units if row_units[0] else named_units + shown_units
@@ -81,6 +82,16 @@ def read_with_unit(
             if column is with_stated[0]:
                 _note_example(table, column, common_unit)
     return Times(values, common_unit if named_units or with_stated else None)
+
+
+def require_not_negative(table: RoleTable, role: str, values: Floats) -> None:
+    negative = np.flatnonzero(values < 0)
+    if len(negative):
+        raise table.error(negative[0], role, f"a {role_in_words(role)} cannot be negative")
+
+
+def role_in_words(role: str) -> str:
+    return _ROLES_IN_WORDS.get(role, role)
 
 
 def has_units(cells: Sequence[str]) -> bool:

@@ -86,7 +86,7 @@ def error_cell(shown: str) -> ErrorCell:
     return ErrorCell(f"the cell holds the error {shown}")
 
 
-def cell_text(value: object, *, shows_seconds: bool = False) -> str:
+def cell_text(value: object, *, shows_seconds: bool = False, shows_time: bool = False) -> str:
     if value is None:
         return ""
     if isinstance(value, str | bool):
@@ -95,7 +95,9 @@ def cell_text(value: object, *, shows_seconds: bool = False) -> str:
         return NumberCell(str(value).removesuffix(".0"))
     if isinstance(value, datetime.datetime):
         if value.year > _EXCEL_FIRST_YEAR:
-            return DateCell(value.isoformat(" ").removesuffix(" 00:00:00"))
+            text = DateCell(value.isoformat(" ").removesuffix(" 00:00:00"))
+            text.shows_time = shows_time
+            return text
         # Excel shows 25:00 as a time on the first day of its calendar.
         return _clock_text(value - _EXCEL_DAY_ZERO, shows_seconds)
     if isinstance(value, datetime.date):

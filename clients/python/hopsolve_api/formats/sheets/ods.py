@@ -139,7 +139,11 @@ def _text(cell: Element) -> str:
         return cell_text(cell.get(_OFFICE + "boolean-value") == "true")
     if value_type == "date":
         moment = datetime.datetime.fromisoformat(cell.attrib[_OFFICE + "date-value"])
-        return cell_text(moment) if moment.year > _FIRST_YEAR else _length_text(moment - _DAY_ZERO, cell)
+        return (
+            cell_text(moment, shows_time=":" in _shown(cell))
+            if moment.year > _FIRST_YEAR
+            else _length_text(moment - _DAY_ZERO, cell)
+        )
     if value_type == "time":
         return _length_text(_length(cell.attrib[_OFFICE + "time-value"]), cell)
     if value_type is None and _TABLE + "formula" in cell.attrib and cell.find(_TEXT + "p") is None:

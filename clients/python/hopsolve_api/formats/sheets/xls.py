@@ -114,4 +114,4 @@ def _time_text(days: float, number_format: str, date_mode: int) -> str:
         value = from_excel(days, MAC_EPOCH if date_mode else WINDOWS_EPOCH, is_timedelta_format(number_format))
     except (OverflowError, ValueError):
         return error_cell("#VALUE!")
-    return cell_text(value, shows_seconds="s" in number_format.lower())
+    return cell_text(value, shows_seconds="s" in number_format.lower(), shows_time=":" in number_format)

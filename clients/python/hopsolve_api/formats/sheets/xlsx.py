@@ -119,7 +119,8 @@ def _text(worksheet: Any, cell: dict[str, Any]) -> str:
     if cell["data_type"] == "e":
         return error_cell(value)
     if cell["data_type"] == "d":
-        return cell_text(value, shows_seconds="s" in _number_format(worksheet, cell))
+        number_format = _number_format(worksheet, cell)
+        return cell_text(value, shows_seconds="s" in number_format, shows_time=":" in number_format)
     if cell["data_type"] == "n" and cell["style_id"]:
         return number_text(value, _number_format(worksheet, cell))
     return cell_text(value)

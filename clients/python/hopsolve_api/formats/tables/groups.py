@@ -187,17 +187,41 @@ def _join(sheet: Sheet, groups: list[Group], reading: Reading) -> None:
 
 
 def _as_part_of(group: Group, sheet: Sheet, reading: Reading) -> Group | None:
-    if group.header is None or group.sheet is sheet or group.header.schema.sheet_limit(sheet.title or ""):
+    if group.header is None or group.sheet is sheet:
         return None
+    is_titled_as_limit = group.header.schema.sheet_limit(sheet.title or "") is not None
+    if not is_titled_as_limit and (part := _as_part_by_names(group, group.header, sheet, reading)):
+        return part
+    return _as_part_by_title(group.header.schema, sheet, reading)
+
+
+def _as_part_by_title(main: Table, sheet: Sheet, reading: Reading) -> Group | None:
+    """A list of times may say when machines work or when they do not, so only its title can tell."""
+    titled = [schema for schema in main.sheets if schema.is_known_by_title and _has_title(sheet, schema)]
+    for schema in titled:
+        if schema.title_words != titled[0].title_words:
+            break
+        if schema.roles and (header := roles.find(sheet, schema, reading, by_letter=False)):
+            return Group(sheet, Evidence.WEAK, [schema], header=header)
+        if schema.find_by_shape and resolve_name(schema.find_by_shape)(sheet, reading):
+            return Group(sheet, Evidence.WEAK, [schema])
+    return None
+
+
+def _as_part_by_names(group: Group, main_header: Header, sheet: Sheet, reading: Reading) -> Group | None:
     joined = {part.schemas[0].name for part in group.joined}
     # Of several matrices with the same labels, the title tells which this is.
-    for schema in sorted(group.header.schema.sheets, key=lambda schema: not _has_title(sheet, schema)):
+    possible = [schema for schema in main_header.schema.sheets if not schema.is_known_by_title]
+    for schema in sorted(possible, key=lambda schema: not _has_title(sheet, schema)):
         if not schema.roles:
-            if grid_layouts.is_matrix(sheet) and _is_between_rows(sheet, schema, group, group.header):
+            if grid_layouts.is_matrix(sheet) and _is_between_rows(sheet, schema, group, main_header):
                 return Group(sheet, Evidence.WEAK, [schema])
         elif schema.name not in joined:
             header = roles.find(sheet, schema, reading, by_letter=False)
-            if header is not None and _shares_names(sheet, header, group.sheet, group.header):
+            if header is None:
+                continue
+            is_unfilled = header.row == len(sheet.rows) - 1 and _has_title(sheet, schema)
+            if is_unfilled or _shares_names(sheet, header, group.sheet, main_header):
                 return Group(sheet, Evidence.WEAK, [schema], header=header)
     return None
 

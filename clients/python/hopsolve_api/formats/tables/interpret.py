@@ -26,16 +26,35 @@ class Verdict(NamedTuple):
 
     use: Use
     detail: str
+    answer: str = ""  # the likeliest flags that settle a refusal
 
 
 Verdicts = dict[int, Verdict]  # by column
 
 
-class Parts(NamedTuple):
-    """What a problem is built from."""
+class Question(NamedTuple):
+    """What the caller must settle about a column, or about a whole sheet."""
 
-    tables: Mapping[str, RoleTable]  # by the names of their schemas
-    matrices: Mapping[str, Sheet]  # likewise
+    sheet: Sheet
+    column: int | None
+    cause: str  # with the flags to choose from
+    answer: str = ""  # the likeliest of them
+
+
+class Parts:
+    """What a problem is built from. Each table and matrix comes with the name of its schema."""
+
+    def __init__(self, tables: Sequence[tuple[str, RoleTable]], matrices: Sequence[tuple[str, Sheet]]) -> None:
+        self._all_tables = tables
+        self._all_matrices = matrices
+        self.tables = dict(tables)  # for the schemas of which a problem has one
+        self.matrices = dict(matrices)  # likewise
+
+    def all_of(self, schema: Table) -> list[RoleTable]:
+        return [table for name, table in self._all_tables if name == schema.name]
+
+    def matrices_of(self, schema: Table) -> list[Sheet]:
+        return [sheet for name, sheet in self._all_matrices if name == schema.name]
 
 
 def open_table(sheet: Sheet, header: Header, reading: Reading) -> RoleTable:
@@ -102,7 +121,23 @@ def sheet_use(
             reading.note(f"{column_name(column, heading)} was not used.")
         use_of[column] = use
     column_uses = [use_of[column] for column in sorted(use_of)]
-    return SheetUse(table.sheet.title, "used", schema.name, column_uses + _capacities_in_remarks(table, reading))
+    column_uses += _capacities_in_remarks(table, reading)
+    answers = {verdict.detail: verdict.answer for verdict in verdicts.values() if verdict.answer}
+    return SheetUse(table.sheet.title, "used", schema.name, column_uses, answers)
+
+
+def refuse_for(question: Question, use: SheetUse) -> None:
+    """Change the use of the question's sheet, or of its column."""
+    use.answers[question.cause] = question.answer
+    if question.column is None:
+        use.use = "refused"
+        use.detail = question.cause
+        return
+    letters = column_letters(question.column)
+    position = next(position for position, column in enumerate(use.columns) if column.column == letters)
+    earlier = use.columns[position]
+    refused = earlier._replace(use="refused", detail=question.cause)
+    use.columns[position : position + 1] = [earlier, refused] if earlier.use == "refused" else [refused]
 
 
 def _capacities_in_remarks(table: RoleTable, reading: Reading) -> list[ColumnUse]:
@@ -124,7 +159,7 @@ def _role_use(table: RoleTable, role: str) -> ColumnUse:
     if column in table.sheet.hidden_columns and role not in table.chosen:
         return ColumnUse(letters, heading, "refused", f"it is hidden; unhide it, or add {column_flag(table, role)}")
     unit = table.heading(role).unit
-    return ColumnUse(letters, heading, "used", f"{role} ({unit})" if unit else role)
+    return ColumnUse(letters, heading, "used", f"{role} ({unit})" if unit not in ("", role) else role)
 
 
 def _as_rival(table: RoleTable, schema: Table, column: int) -> Verdict | None:

@@ -5,6 +5,7 @@ The words are English, German, French, Spanish and Dutch, in lower case and with
 
 from dataclasses import replace
 
+from hopsolve_api.formats.cells import shop_vocabulary
 from hopsolve_api.formats.cells.vocabulary import words
 from hopsolve_api.formats.tables.schema import Limit
 
@@ -18,6 +19,7 @@ STATUS = Limit(
     headings=words("hold onhold complete"),
     neutral=(),
     matters_if_uniform=False,
+    role="status",
 )
 PRIORITY = Limit(
     "priority",
@@ -112,30 +114,28 @@ DAY = Limit(
 # Of operations
 DUE_DATE = Limit(
     "due date",
-    "due dates cannot be honoured yet",
+    "it may hold due dates",
     words("due duedate deadline latest promised deliverydate needby fallig termin frist echeance livraison delai")
     + words("entrega vencimiento plazo leverdatum vervaldatum"),
     headings=words("delivery"),
+    role="due",
 )
 FIXED_TIME = Limit(
     "fixed time",
-    "operations cannot be held to given times yet",
+    "its times may be fixed, or only those of an earlier plan",
     words("pinned fixed frozen locked"),
     headings=words("start starttime startdate end endtime enddate finish beginn ende debut fin inicio einde"),
+    role="fixed-start",
 )
 WAIT = Limit(
     "wait",
-    "waits between steps cannot be honoured yet",
+    "it may hold waits between steps",
     words("wait waiting lag delay queue cooling curing drying transport transfer movetime teardown overlap")
     + words("wartezeit liegezeit attente espera wachttijd"),
+    role="wait",
 )
-FAMILY = Limit(
-    "family",
-    "changeovers between families cannot be honoured yet",
-    words("family material colour color familie famille familia"),
-    matters_if_uniform=False,
-    needs="changeovers",
-)
+JOB_ORDER = replace(PREDECESSOR, reason="it may put the jobs in an order", role="predecessor")
+REMAINDER = Limit("remainder", "it may say how much work is left", words("remaining rest restzeit"), role="remaining")
 SECOND_RESOURCE = Limit(
     "second resource",
     "an operation can need only its machine",
@@ -164,7 +164,25 @@ FACTOR = Limit(
 )
 MACHINE_COUNT = replace(CAPACITY, reason="a machine does one operation at a time", neutral=("1",))
 JOB_WEIGHT = replace(
-    PRIORITY, headings=words("weight importance penalty gewicht poids peso"), unless_unit=words("kg g t lb lbs")
+    PRIORITY,
+    reason="it may hold priorities",
+    headings=words("weight importance penalty gewicht poids peso"),
+    unless_unit=shop_vocabulary.MASS_UNITS,
+    role="priority",
+)
+
+# Of shifts, holidays and downtime
+REPEATING = Limit(
+    "repeating",
+    "shifts hold for every week, and any other row holds once",
+    words("repeat repeating recurring recurrence every frequency interval rotation valid week weekly yearly annual")
+    + words("wiederholung intervall gultig kw"),
+    neutral=("no", "No", "once", "Once"),
+)
+PAUSE = Limit(
+    "pause",
+    "a break cannot be part of a shift's row; give the hours before it and after it a row each",
+    words("break lunch pause"),
 )
 
 # Of edges
@@ -203,9 +221,8 @@ PINNED_PAIR = Limit(
 # Sheets
 DOWNTIME = Limit(
     "downtime",
-    "downtime cannot be honoured yet",
-    words("downtime outage maintenance breakdown unavailable stillstand wartung ausfall arret arrets panne pannes")
-    + words("mantenimiento onderhoud stilstand"),
+    "downtime is read only beside a list of operations, from the columns Machine, From and To",
+    shop_vocabulary.DOWNTIME_TITLES,
 )
 CALENDAR = Limit(
     "calendar",
@@ -213,12 +230,19 @@ CALENDAR = Limit(
     words("shift calendar holiday break availability absence schicht kalender feiertag urlaub calendrier horaire")
     + words("turno calendario festivo ploegen rooster"),
 )
+SHOP_CALENDAR = replace(
+    CALENDAR,
+    reason="a calendar is read only beside a list of operations, from a sheet Shifts with the columns Machine, Days, "
+    "Start and End, and a sheet Holidays with the column Date",
+    words=CALENDAR.words + shop_vocabulary.HOLIDAY_TITLES,
+)
 CHANGEOVERS = Limit(
     "changeovers",
-    "changeovers cannot be honoured yet",
-    words("changeover setup rustzeit rustmatrix umrust changement cambio omstel"),
+    "changeovers are read only beside a list of operations, from a matrix or from the columns From, To and Time",
+    shop_vocabulary.CHANGEOVER_TITLES + words("umrust omstel"),
     is_square=True,
 )
+PRECEDENCES = replace(PREDECESSOR, reason="an order among jobs is read only from a column Predecessor of theirs")
 FLEET = replace(
     VEHICLE,
     words=VEHICLE.words + words("van fleet flotte fuhrpark flota wagens"),

@@ -194,21 +194,27 @@ def _require_no_hidden_rows(grids: Sequence[Group], reading: Reading) -> None:
 
 
 def _interpret(group: Group, present: Collection[str], reading: Reading) -> tuple[Parts, list[SheetUse]]:
-    headed = [(part.sheet, part.header) for part in (group, *group.joined) if part.header is not None]
-    tables = {header.schema.name: interpret.open_table(sheet, header, reading) for sheet, header in headed}
+    headed = []
+    for part in (group, *group.joined):
+        if part.header is not None and part is not group and part.header.row == len(part.sheet.rows) - 1:
+            reading.interpretation.sheets.append(SheetUse(part.sheet.title, "carried", "it has no rows"))
+        elif part.header is not None:
+            headed.append((part.sheet, part.header, interpret.open_table(part.sheet, part.header, reading)))
     matrices = [part for part in group.joined if part.header is None]
-    parts = Parts(tables, {part.schemas[0].name: _grid_as_shown(part.sheet, reading) for part in matrices})
+    parts = Parts(
+        [(header.schema.name, table) for _, header, table in headed],
+        [(part.schemas[0].name, _grid_as_shown(part.sheet, reading)) for part in matrices],
+    )
     main = group.schemas[0]
     for schema in main.sheets:
         if schema.required and schema.name not in (*parts.tables, *parts.matrices):
             raise InputError(f"the {main.name} need a sheet of {schema.name}; add one, called {schema.title!r}")
     present = set(present)
-    for _, header in headed:
-        present |= interpret.limits_in(tables[header.schema.name], header.schema, reading)
+    for _, header, table in headed:
+        present |= interpret.limits_in(table, header.schema, reading)
 
     sheet_uses = []
-    for sheet, header in headed:
-        table = tables[header.schema.name]
+    for sheet, header, table in headed:
         verdicts = resolve_name(header.schema.settle)(table, parts, reading) if header.schema.settle else {}
         use = interpret.sheet_use(table, header.schema, verdicts, present, reading)
         use.columns += interpret.hidden_rows_use(sheet, header.row, reading)
@@ -217,13 +223,16 @@ def _interpret(group: Group, present: Collection[str], reading: Reading) -> tupl
     held = [part.schemas[0].name for part in matrices]
     for part, name in zip(matrices, held, strict=True):
         use = SheetUse(part.sheet.title, "used", name)
-        if held.count(name) > 1 or reading.matrix is not None:
+        if (held.count(name) > 1 and not part.schemas[0].is_known_by_title) or reading.matrix is not None:
             use.use = "refused"
             use.detail = (
                 f"the {main.name} have several matrices of costs, and only one can count; ignore all but that one"
             )
         sheet_uses.append(use)
         reading.interpretation.sheets.append(use)
+    use_of = {use.title: use for use in sheet_uses}
+    for question in resolve_name(main.ask)(parts, reading) if main.ask else ():
+        interpret.refuse_for(question, use_of[question.sheet.title])
     return parts, sheet_uses
 
 

@@ -5,6 +5,7 @@ from typing import Literal, Self
 
 from hopsolve_api.errors import BrokenRule, InputError
 from hopsolve_api.formats.cells import headings, spelling
+from hopsolve_api.formats.cells.shop_vocabulary import NOTHING
 from hopsolve_api.formats.cells.texts import DITTO, SUBTOTAL, TOTAL, ErrorCell, filled
 from hopsolve_api.formats.cells.vocabulary import SECONDS_IN, Roles
 from hopsolve_api.formats.errors import Place, PlacedError, column_letters, quoted
@@ -36,6 +37,7 @@ class RoleTable:
         self.columns = dict(columns)
         self.chosen = set(chosen)  # the roles whose columns the caller named
         self.note = note
+        self.dashes_are_empty: set[str] = set()  # the roles in which `-` and `n/a` stand for an empty cell
         self._cells_of: dict[int, list[str]] = {}  # by column, as taking a long one out of its rows is slow
         self.header = [] if header_row == NO_HEADER else sheet.rows[header_row]
 
@@ -117,6 +119,8 @@ class RoleTable:
             for index, text in enumerate(texts):
                 if type(text) is ErrorCell:
                     raise self.error(index, role, text)
+        if role in self.dashes_are_empty and (dashes := {text for text in set(texts) if text.lower() in NOTHING}):
+            return ["" if text in dashes else text for text in texts]
         return texts
 
     def filled(self, role: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Literal
 
 from hopsolve_api.formats.cells import headings
@@ -44,6 +45,7 @@ class Limit:
     matters_if_uniform: bool = True  # one capacity for all rows is still a limit, but one priority is not
     needs: str | None = None  # the limit without which it limits nothing, as a demand needs a capacity
     unless_unit: Words = ()  # with one of these, a whole heading means something else, as `Weight (kg)` does
+    role: str = ""  # that honours it, in a table that has this role
 
     def is_named_by(self, text: str) -> bool:
         if self.pattern and re.fullmatch(self.pattern, text[:_LONGEST_MATCHED]):
@@ -59,7 +61,7 @@ class Table:
     """A table with a role for each column, or a matrix, which has no roles."""
 
     name: str  # what it holds, such as `stops`
-    title: str  # of its sheet in a template
+    title: str  # of its sheet in a template, which leaves out a sheet that has none
     meaning: str
     roles: Sequence[Role] = ()
     forms: Sequence[Sequence[str]] = ()  # the sets of roles that make it, if not just the required ones
@@ -73,6 +75,7 @@ class Table:
     # Functions as `module:name`, so that each is imported only when its table is met.
     build: str = ""  # `(Parts, Reading) -> Problem`, of a table of roles that is a problem
     settle: str = ""  # `(RoleTable, Parts, Reading) -> Verdicts`: what only the cells can decide about the columns
+    ask: str = ""  # `(Parts, Reading) -> Iterable[Question]`: what the sheets leave open together, once all are settled
     find_by_shape: str = ""  # `(Sheet, Reading) -> Header | None`, for a sheet whose headings say nothing
     options: Words = ()  # of `matrix` and `start_at`, those that `build` honours
 
@@ -87,6 +90,7 @@ class Table:
     # How a table among `sheets` is recognised. A matrix is joined by its labels.
     joined_by: str = ""  # the role whose names it shares with the main table
     title_words: Words = ()  # they speak for a matrix whose labels do not
+    is_known_by_title: bool = False  # whether any sheet with one of those words and its header is one
     required: bool = False  # whether the problem needs it
 
     def role(self, name: str) -> Role:
@@ -127,4 +131,4 @@ class Table:
     def example_rows(self) -> Sequence[Sequence[Example]]:
         """The header and some rows, for a template."""
         columns = [(role.title, *role.examples) for role in self.roles if role.title]
-        return self.example_matrix or list(zip(*columns, strict=True))
+        return self.example_matrix or list(zip_longest(*columns, fillvalue=""))

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from hopsolve_api.formats.cells import angles, dates, vocabulary
+from hopsolve_api.formats.cells import angles, dates, shop_vocabulary, vocabulary
 from hopsolve_api.formats.reading import ASSIGNMENTS, Reading
-from hopsolve_api.formats.tables import limits
+from hopsolve_api.formats.tables import limits, shop_sheets
 from hopsolve_api.formats.tables.schema import Role, Table
 
 # What a sheet that is not recognised is told.
@@ -132,27 +132,36 @@ _RELEASE = Role(
     "release",
     vocabulary.RELEASE,
     "The earliest start of the job: a length of time, a time of day or a date. It may be empty.",
-    title="Release (min)",
-    examples=(0, "", "", 30, ""),
 )
+_RULES_OF_JOBS = (
+    Role("due", shop_vocabulary.DUE, "When the job should be finished. A date with no time means the end of that day."),
+    Role("deadline", shop_vocabulary.DEADLINE, "When the job must be finished."),
+    Role("priority", shop_vocabulary.PRIORITY, "Low, Normal, High or Urgent. Numbers need the flag --priority-1."),
+    Role("weight", shop_vocabulary.WEIGHT, "What the job's delay costs, in place of a priority."),
+    Role("predecessor", shop_vocabulary.PREDECESSOR, "The jobs that must end before this one starts, with commas."),
+    Role("family", shop_vocabulary.FAMILY, "What the changeovers go by, such as a material.", holds="labels"),
+)
+_STATUS = Role("status", shop_vocabulary.STATUS, "Open, Running or Done. An empty cell is open.")
+_TITLES_OF_ORDERS = {"release": "Release date", "due": "Due date", "priority": "Priority", "family": "Material"}
 _QUANTITY = Role("quantity", vocabulary.QUANTITY, "The number of pieces, by which the time per piece is multiplied.")
 _OPERATION_LIMITS = (
     limits.DUE_DATE,
     limits.JOB_WEIGHT,
     limits.STATUS,
-    limits.PREDECESSOR,
+    limits.JOB_ORDER,
+    limits.REMAINDER,
     limits.WAIT,
     limits.FIXED_TIME,
     limits.MACHINE_COUNT,
     limits.SECOND_RESOURCE,
     limits.SHIFT,
     limits.SUBSTEP,
-    limits.FAMILY,
 )
 # One number for all operations, such as a plant's, tells them apart in nothing.
 _UNKNOWN_OF_SHOP = replace(limits.UNKNOWN_NUMBERS, matters_if_uniform=False)
 _SHOP_DESCRIPTIONS = (
     *vocabulary.PLANT,
+    *shop_vocabulary.FAMILY,
     *vocabulary.words("cost price value revenue customer client kosten preis kunde prix weightkg weightlb gewichtkg"),
     *vocabulary.words("poidskg pesokg"),
     *vocabulary.words("hourlyrate labourrate laborrate chargerate stundensatz tauxhoraire tarifa uurtarief"),
@@ -162,12 +171,18 @@ ORDERS = Table(
     name="orders",
     title="Orders",
     meaning="One row for each job, with what holds for all its operations.",
-    roles=(_JOB, _RELEASE, _QUANTITY),
+    roles=(
+        replace(_JOB, meaning="As the operations call it.", examples=()),
+        *(replace(role, title=_TITLES_OF_ORDERS.get(role.name, "")) for role in (_RELEASE, *_RULES_OF_JOBS)),
+        _QUANTITY,
+        replace(_STATUS, meaning="Done leaves out all the job's operations."),
+    ),
     descriptions=_SHOP_DESCRIPTIONS,
     limits=_OPERATION_LIMITS,
     unknown_numbers=_UNKNOWN_OF_SHOP,
     settle=f"{_BUILDERS}.operations:settle_orders",
     joined_by="job",
+    title_words=vocabulary.words("order job auftrage commande pedido"),
 )
 
 OPERATIONS = Table(
@@ -207,14 +222,22 @@ OPERATIONS = Table(
         _QUANTITY,
         Role("unit", vocabulary.UNIT, "The unit of the row's times: s, min, h or d."),
         Role("setup-unit", vocabulary.SETUP_UNIT, "The unit of the setup, if it has its own."),
+        *_RULES_OF_JOBS,
+        replace(_STATUS, title="Status"),
+        Role("remaining", shop_vocabulary.REMAINING, "The time that is left of an operation that has begun."),
+        Role("fixed-start", shop_vocabulary.FIXED_START, "The operation starts then, on the machine of its row."),
+        Role("wait", shop_vocabulary.WAIT, "The least time from its end to the job's next step."),
+        Role("cooling", shop_vocabulary.COOLING, "A time that is added to the wait."),
+        Role("transport", shop_vocabulary.TRANSPORT, "Another time that is added to the wait."),
     ),
     forms=(("job", "machine", "duration"), ("job", "machine", "per-piece")),
     descriptions=_SHOP_DESCRIPTIONS,
     limits=_OPERATION_LIMITS,
     unknown_numbers=_UNKNOWN_OF_SHOP,
-    sheets=(ORDERS,),
-    sheet_limits=(limits.DOWNTIME, limits.CALENDAR, limits.CHANGEOVERS, limits.PREDECESSOR, limits.CAPACITY),
-    build=f"{_BUILDERS}.operations:build",
+    sheets=(ORDERS, *shop_sheets.ALL),
+    sheet_limits=(limits.DOWNTIME, limits.SHOP_CALENDAR, limits.CHANGEOVERS, limits.PRECEDENCES, limits.CAPACITY),
+    build=f"{_BUILDERS}.shop_builder:build",
+    ask=f"{_BUILDERS}.shop_questions:ask",
     settle=f"{_BUILDERS}.operations:settle",
     is_looked_for=lambda reading: not _is_for_assignment(reading),
     rank=1,

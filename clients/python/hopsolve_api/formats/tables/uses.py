@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats.cells import contents, headings, vocabulary
@@ -41,6 +42,9 @@ def column_use(
         return ColumnUse(letters, heading, "carried", "description")
     if limit.needs is not None and limit.needs not in present:
         return ColumnUse(letters, heading, "carried", f"it limits nothing, as the file has no {limit.needs}")
+    if any(role.name == limit.role for role in table.roles):
+        flag = f"--column {limit.role}={shell_word(heading)}"
+        return ColumnUse(letters, heading, "refused", f"{limit.reason}; to honour it, add {flag}")
     return ColumnUse(letters, heading, "refused", limit.reason)
 
 
@@ -88,32 +92,51 @@ def has_values(heading: str, cells: Sequence[str]) -> bool:
     return contents.sort_of(given, len(cells)) != "description"
 
 
+class _Refusal(NamedTuple):
+    cause: str  # with its place
+    ignoring: str  # the flag that leaves it out
+    answer: str  # the likeliest flags that settle it, if any do
+
+
 def require_honoured(sheets: Sequence[SheetUse]) -> None:
-    """Raise one error for all the refused sheets and columns, with the flags that leave them out."""
-    refusals = []
-    for sheet in sheets:
-        if sheet.use == "refused":
-            refusals.append((f"sheet {sheet.title!r}: {sheet.detail}", sheet.title or ""))
-            continue
-        of_sheet = "" if sheet.title is None else f"sheet {sheet.title!r}, "
-        used = {column.heading for column in sheet.columns if column.use == "used"}
-        for column in sheet.columns:
-            if column.use == "refused":
-                heading = f" ({quoted(column.heading)})" if column.heading else ""
-                place = f"{of_sheet}column {column.column}{heading}" if column.column else of_sheet.removesuffix(", ")
-                cause = f"{place}: {column.detail}" if place else column.detail
-                name = column.column if column.heading in used else column.heading or column.column
-                refusals.append((cause, name))
+    """Raise one error for all the refused sheets and columns, with the flags that settle them or leave them out."""
+    refusals = [refusal for sheet in sheets for refusal in _refusals(sheet)]
     if not refusals:
         return
-    causes = [cause for cause, _ in refusals[:_MOST_LISTED]]
-    flags = " ".join(dict.fromkeys(ignore_flag(name) for _, name in refusals[:_MOST_LISTED]))
     if len(refusals) == 1:
-        raise UnhonouredError(f"{causes[0]}; to solve without it, add {flags}")
+        raise UnhonouredError(f"{refusals[0].cause}; to solve without it, add {refusals[0].ignoring}")
+    shown = refusals[:_MOST_LISTED]
+    causes = [refusal.cause for refusal in shown]
     if len(refusals) > _MOST_LISTED:
         causes.append(f"and {len(refusals) - _MOST_LISTED:,} more")
     listed = "".join(f"\n  {cause}" for cause in causes)
-    raise UnhonouredError(f"these could change the answer:{listed}\nTo solve without them, add {flags}")
+    flags = " ".join(dict.fromkeys(refusal.answer or refusal.ignoring for refusal in shown))
+    if all(refusal.answer for refusal in shown):
+        purpose = "To take the first choice in each case"
+    elif any(refusal.answer for refusal in shown):
+        purpose = "To take the first choice in each case, and solve without the rest"
+    else:
+        purpose = "To solve without them"
+    raise UnhonouredError(f"these could change the answer:{listed}\n{purpose}, add {flags}")
+
+
+def _refusals(sheet: SheetUse) -> list[_Refusal]:
+    refusals = []
+    if sheet.use == "refused":
+        cause = f"sheet {sheet.title!r}: {sheet.detail}"
+        refusals.append(_Refusal(cause, ignore_flag(sheet.title or ""), sheet.answers.get(sheet.detail, "")))
+        if not refusals[0].answer:
+            return refusals
+    of_sheet = "" if sheet.title is None else f"sheet {sheet.title!r}, "
+    used = {column.heading for column in sheet.columns if column.use == "used"}
+    for column in sheet.columns:
+        if column.use == "refused":
+            heading = f" ({quoted(column.heading)})" if column.heading else ""
+            place = f"{of_sheet}column {column.column}{heading}" if column.column else of_sheet.removesuffix(", ")
+            cause = f"{place}: {column.detail}" if place else column.detail
+            name = column.column if column.heading in used else column.heading or column.column
+            refusals.append(_Refusal(cause, ignore_flag(name), sheet.answers.get(column.detail, "")))
+    return refusals
 
 
 def ignore_flag(name: str) -> str:
