@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from hopsolve.kinds.job_shop.ruled.setups.parameters import SetupParameters
+
 Range = tuple[float, float]  # the lowest and the highest
 
 
@@ -59,6 +61,7 @@ class RuledParameters:
 
     network: NetworkParameters = field(default_factory=NetworkParameters)
     polish: PolishParameters = field(default_factory=PolishParameters)
+    setups: SetupParameters = field(default_factory=SetupParameters)
 
     rough_share: float = 0.02  # of the first anneal, which gives a first answer and the horizon
     anneal_share: float = 0.5  # of a later one, at most

@@ -16,6 +16,7 @@ from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import RuledParameters
 from hopsolve.kinds.job_shop.ruled.relax import AnnealRequest
 from hopsolve.kinds.job_shop.ruled.rules import NONE, Rules, ScoredTimetable, scored
+from hopsolve.kinds.job_shop.ruled.setups import polish as setup_polish
 from hopsolve.kinds.job_shop.ruled.translation import RuledTranslation
 from hopsolve.search.budget import CHUNK_SECONDS, Budget
 from hopsolve.search.candidate import Candidate
@@ -33,6 +34,7 @@ class Stage:
 
     def __init__(self, outline: Outline) -> None:
         self.outline = outline
+        self.has_only_setups = setup_polish.applies(outline.shop, outline.rules)
         self.population = Population[ScoredTimetable](partial(genes.distances, machine_distance=_MACHINE_DISTANCE))
 
 
@@ -166,6 +168,8 @@ class RuledSearch(Search):
     def _improve(self, start: ScoredTimetable, budget: Budget) -> Iterator[Candidate]:
         """Polish a timetable, and offer the result to the population."""
         seconds = self._parameters.walk_moves * self._shop.operation_count**2 * polish.TIMING_SECONDS
+        if self._stage.has_only_setups:
+            seconds = setup_polish.useful_seconds(self._shop, self._parameters.setups)
         seconds = max(seconds, _SHORTEST_WALK * decode.seconds(self._shop))
         if self._round == 1:
             seconds = min(seconds, self._parameters.rough_share * self._total)
@@ -180,6 +184,12 @@ class RuledSearch(Search):
 
     def _polished(self, start: ScoredTimetable, budget: Budget) -> Iterator[ScoredTimetable]:
         """Choose the polish that suits the shop, and yield ever better timetables until the budget is over."""
+        if self._stage.has_only_setups:
+            rules = self._outline.rules
+            fast = setup_polish.SetupPolish(self._shop, rules, self._parameters.setups, self._random)
+            for timetable in fast.improve(start.timetable, budget):
+                yield scored(self._shop, rules, timetable)
+            return
         annealing = polish.Annealing(self._outline, start, self._parameters.polish, self._random)
         seconds = max(budget.left, _LEAST_BUDGET)
         chunk = min(CHUNK_SECONDS, seconds / 16)
