@@ -30,6 +30,10 @@ FAMILY = words(
 
 # Of the sheets beside them
 MACHINES = (*MACHINE, *words("machines resources workcenters workcentres maschinen"))
+OWNERS = words(
+    "employee worker operator person staff crew team mitarbeiter asset anlage line cell department area group plant "
+    "site region country"
+)  # under these, a row may hold for only a part of the shop
 DAYS = words("days day weekdays weekday dayweek daysweek workdays tage tag wochentag wochentage jours jour dias dia")
 DAYS += words("dagen dag time")  # `Days` alone is parsed as a time in days
 START = words(
@@ -50,8 +54,9 @@ SHIFT_TITLES = words(
     "shift calendar hours workingtime availability schicht kalender arbeitszeit calendrier horaire equipes turno "
     "calendario horario ploegen rooster"
 )
+NOT_SHIFT_TITLES = words("break lunch pause pausen overtime uberstunden non nonworking off closed")
 HOLIDAY_TITLES = words(
-    "holiday closed closure daysoff vacation feiertag betriebsferien betriebsurlaub ferie feries festivo feestdag"
+    "holiday closure closeddays daysoff feiertag betriebsferien betriebsurlaub ferie feries festivo feestdag"
 )
 DOWNTIME_TITLES = words(
     "downtime outage maintenance breakdown shutdown unavailable unavailability stillstand wartung ausfall arret panne "

@@ -76,12 +76,15 @@ def settle(table: RoleTable, parts: Parts, reading: Reading) -> Verdicts:
         return {}
     machines = set(map(folded, set(parts.tables[schemas.OPERATIONS.name].texts("machine"))))
     verdicts = {}
-    for column in interpret.free_columns(table, reading):
-        if not machines.isdisjoint(map(folded, table.column_cells(column))):
-            flag = interpret.column_flag(table, "machine", column)
-            verdicts[column] = Verdict(
-                "refused", f"it names machines; if each row is for its machine, add {flag}", flag
-            )
+    for column, heading in interpret.free_columns(table, reading).items():
+        cells = table.column_cells(column)
+        flag = interpret.column_flag(table, "machine", column)
+        if not machines.isdisjoint(map(folded, cells)):
+            cause = f"it names machines; if each row is for its machine, add {flag}"
+            verdicts[column] = Verdict("refused", cause, flag)
+        elif any(cells) and headings.mentions(heading, shop_vocabulary.OWNERS):
+            cause = f"each row would hold for all machines; add a column Machine, or {flag}"
+            verdicts[column] = Verdict("refused", cause)
     return verdicts
 
 
@@ -102,8 +105,8 @@ class MachineNames:
         """Unless `empty_is_all`, an empty cell below a name is refused, as it may repeat that name."""
         if "machine" not in table.columns:
             machine = self.in_title(table.sheet.title or "")
-            if machine is not None:
-                table.note(f"Sheet {table.sheet.title!r} holds only for the machine {quoted(self.labels[machine])}.")
+            whom = "all machines" if machine is None else f"the machine {quoted(self.labels[machine])} alone"
+            table.note(f"Sheet {table.sheet.title!r} holds for {whom}.")
             return [None if machine is None else (machine,)] * len(table.rows)
         named_by: dict[str, Named] = {"": None}
         named: list[Named] = []

@@ -11,6 +11,7 @@ from hopsolve_api.formats.tables.interpret import Parts, Verdict, Verdicts
 from hopsolve_api.formats.tables.role_table import RoleTable
 from hopsolve_api.problems.base import counted
 
+_HIGHEST_SURE_WEIGHT = 10  # larger numbers and fractions may be kilograms
 _ROLES_OF_JOBS = ("release", "due", "deadline", "priority", "weight", "predecessor")
 _OPTIONAL_ROLES = (*_ROLES_OF_JOBS, "status", "remaining", "fixed-start", "wait", "cooling", "transport")
 
@@ -30,14 +31,23 @@ def _settle_rules(table: RoleTable) -> Verdicts:
     for role in _OPTIONAL_ROLES:
         if role in table.columns and not any(table.texts(role)):
             verdicts[table.columns.pop(role)] = Verdict("carried", "it is empty")
-    if table.heading("weight").unit in shop_vocabulary.MASS_UNITS and "weight" not in table.chosen:
-        verdicts[table.columns.pop("weight")] = Verdict("carried", "description")
+    if "weight" in table.columns and "weight" not in table.chosen:
+        if table.heading("weight").unit in shop_vocabulary.MASS_UNITS:
+            verdicts[table.columns.pop("weight")] = Verdict("carried", "description")
+        elif table.heading("weight").key == "weight" and not _are_small_counts(table.texts("weight")):
+            flag = interpret.column_flag(table, "weight")
+            cause = f"it may be a mass; if it says how much the job's delay counts, add {flag}"
+            verdicts[table.columns.pop("weight")] = Verdict("refused", cause)
     if "remaining" in table.columns and "remaining" not in table.chosen:
         heading = table.heading("remaining")
         if heading.key not in shop_vocabulary.REMAINING_TIME and heading.unit not in vocabulary.SECONDS_IN:
             flag = interpret.column_flag(table, "remaining")
             verdicts[table.columns.pop("remaining")] = Verdict("refused", f"it may hold pieces; if times, add {flag}")
     return verdicts
+
+
+def _are_small_counts(texts: list[str]) -> bool:
+    return {"", *map(str, range(_HIGHEST_SURE_WEIGHT + 1))}.issuperset(text.removesuffix(".0") for text in texts)
 
 
 def settle_orders(orders: RoleTable, parts: Parts, reading: Reading) -> Verdicts:

@@ -227,7 +227,8 @@ def _as_part_by_names(group: Group, main_header: Header, sheet: Sheet, reading: 
 
 
 def _has_title(sheet: Sheet, schema: Table) -> bool:
-    return headings.mentions(sheet.title or "", schema.title_words)
+    title = sheet.title or ""
+    return headings.mentions(title, schema.title_words) and not headings.mentions(title, schema.other_title_words)
 
 
 def _shares_names(sheet: Sheet, header: Header, main: Sheet, main_header: Header) -> bool:

@@ -108,7 +108,12 @@ def sheet_use(
     table: RoleTable, schema: Table, verdicts: Verdicts, present: Collection[str], reading: Reading
 ) -> SheetUse:
     """`present` is as for `uses.column_use`."""
-    use_of = {column: _role_use(table, role) for role, column in table.columns.items()}
+    use_of: dict[int, ColumnUse] = {}
+    for role, column in table.columns.items():
+        use = _role_use(table, role)
+        if column in use_of and use.use == "used":  # as where changeovers go by the job
+            use = use._replace(detail=f"{use_of[column].detail}, {use.detail}")
+        use_of[column] = use
     for column in table.spare_columns():
         heading = table.heading_text(column)
         use = uses.column_use(schema, column, heading, table.column_cells(column), reading, present)

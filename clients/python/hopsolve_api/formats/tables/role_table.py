@@ -39,6 +39,7 @@ class RoleTable:
         self.note = note
         self.dashes_are_empty: set[str] = set()  # the roles in which `-` and `n/a` stand for an empty cell
         self._cells_of: dict[int, list[str]] = {}  # by column, as taking a long one out of its rows is slow
+        self._filled_columns: set[int] | None = None  # likewise, once they are found
         self.header = [] if header_row == NO_HEADER else sheet.rows[header_row]
 
         # In a table of one column, a remark cannot be told from data.
@@ -161,8 +162,12 @@ class RoleTable:
 
     def keep(self, indices: Sequence[int]) -> None:
         """Keep only these rows, in this order."""
-        self.rows = [self.rows[index] for index in indices]
+        self._set_rows([self.rows[index] for index in indices])
+
+    def _set_rows(self, rows: list[int]) -> None:
+        self.rows = rows
         self._cells_of.clear()
+        self._filled_columns = None
 
     def drop_totals(self, *roles: str) -> None:
         """Leave out the rows that are called a total and lack the cell of one of these roles."""
@@ -192,19 +197,20 @@ class RoleTable:
         for row in sorted(totals)[:_MOST_NOTES]:
             self.note(self.sheet.unused_note(row, "is a total"))
         if totals:
-            self.rows = [row for row in self.rows if row not in totals]
-            self._cells_of.clear()
+            self._set_rows([row for row in self.rows if row not in totals])
         if not self.rows:
             raise self.sheet.error(min(totals), None, "the table holds nothing but a total")
 
     def spare_columns(self) -> list[int]:
         """The columns that hold something and have no role."""
-        used = {column for column, text in enumerate(self.header) if text}
-        # No row of a text is wider than its header, so a full header saves looking at them.
-        header_shows_all = self.sheet.is_text and bool(self.header) and all(self.header)
-        if not header_shows_all:
-            used.update(column for row in self.rows for column, text in enumerate(self.sheet.rows[row]) if text)
-        return sorted(used - set(self.columns.values()))
+        if self._filled_columns is None:
+            self._filled_columns = {column for column, text in enumerate(self.header) if text}
+            # No row of a text is wider than its header, so a full header saves looking at them.
+            header_shows_all = self.sheet.is_text and bool(self.header) and all(self.header)
+            if not header_shows_all:
+                rows = map(self.sheet.rows.__getitem__, self.rows)
+                self._filled_columns.update(column for cells in rows for column, text in enumerate(cells) if text)
+        return sorted(self._filled_columns - set(self.columns.values()))
 
     def user_rows(
         self, items: Literal["stops", "operations", "pairs"], indices: Sequence[int] | None = None

@@ -90,6 +90,7 @@ class Table:
     # How a table among `sheets` is recognised. A matrix is joined by its labels.
     joined_by: str = ""  # the role whose names it shares with the main table
     title_words: Words = ()  # they speak for a matrix whose labels do not
+    other_title_words: Words = ()  # any of these makes a title mean something else
     is_known_by_title: bool = False  # whether any sheet with one of those words and its header is one
     required: bool = False  # whether the problem needs it
 

@@ -29,6 +29,7 @@ SHIFTS = Table(
     unknown_numbers=limits.UNKNOWN_NUMBERS,
     settle=_SETTLE,
     title_words=shop_vocabulary.SHIFT_TITLES,
+    other_title_words=shop_vocabulary.NOT_SHIFT_TITLES,
     is_known_by_title=True,
 )
 
