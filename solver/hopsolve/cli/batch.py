@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import Any, TypeVar, TypeVarTuple
@@ -201,6 +202,8 @@ class Batch:
             listener = running.improved if _is_worth_watching(problem, options) else None
             async with self._recording_failure(source):
                 result = await solver.solve(problem, options, listener)
+        if result.reason and not solver.sees_names:
+            result = replace(result, reason=problem.in_own_words(result.reason)).about(problem)
         known = inputs.best_known(self._best_known, str(source.file), problem.name)
         return result, SavedResult.of(source, result, self._options.as_text(), known)
 

@@ -15,6 +15,8 @@ Listener = Callable[[Improvement[Any]], None] | None
 
 
 class Solver(ABC):
+    sees_names = False  # a worker gets a problem without its labels and its dates
+
     def __init__(self, parallel: int | None) -> None:
         self.parallel = 1 if parallel is None else parallel  # how many solves it takes at once
         self._stops: set[Callable[[], object]] = set()  # one for each running solve
@@ -43,6 +45,8 @@ class Solver(ABC):
 
 
 class Here(Solver):
+    sees_names = True
+
     async def solve(self, problem: Problem[Any], options: Options, listener: Listener) -> Result[Any]:
         cancel = threading.Event()
         solving = asyncio.to_thread(run, problem, options, Plan.of(problem, options), cancel, listener)

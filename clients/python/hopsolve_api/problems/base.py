@@ -159,6 +159,10 @@ class Problem(ABC, Generic[S]):
         bare._set(**dict.fromkeys(self.all_labels()))
         return bare
 
+    def in_own_words(self, reason: str) -> str:
+        """Put the labels into a reason that a worker gave for the `unlabelled` problem."""
+        return reason
+
     def to_dict(self) -> dict[str, Any]:
         """Return the content of this problem's `.json` file."""
         content: dict[str, Any] = {"kind": self.kind}

@@ -1,6 +1,7 @@
 """The job-shop scheduling problem."""
 
 import dataclasses
+import re
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Sized
 from copy import copy
 from dataclasses import dataclass, replace
@@ -30,6 +31,9 @@ RowsLike = ArrayLike | Sequence[Sequence[float | None]]
 
 _ROUNDING_WITH_RULES = 1e-9  # lateness is a difference of times, which keeps fewer of their digits
 _ALWAYS_HASHED = ("jobs", "release_times")
+# How a message about a shop without labels refers to operations, jobs and machines.
+_NUMBERED = re.compile(r"job (?P<job>\d+)(?: operation (?P<step>\d+))?|machine \d+|machines [\d, and]+(?:more)?")
+_LISTED_NUMBER = re.compile(r"\b\d+\b(?! more)")
 
 
 @dataclass(frozen=True)
@@ -332,6 +336,20 @@ class JobShop(Problem[Schedule]):
             return f"job {self.labels[job]!r} step {steps[operation]}"
         # People who name their jobs count steps from 1, as the schedule's table does.
         return f"job {self.labels[job]!r} step {step + 1}"
+
+    def in_own_words(self, reason: str) -> str:
+        def name_of(found: re.Match[str]) -> str:
+            if found["step"]:
+                return self.operation_name(self.operations.job_starts[int(found["job"])] + int(found["step"]))
+            if found["job"]:
+                return f"job {named(self.labels, int(found['job']))}"
+            return _LISTED_NUMBER.sub(lambda number: named(self.machine_labels, int(number[0])), found[0])
+
+        reason, count = _NUMBERED.subn(name_of, reason)
+        clock = self.clock
+        if count == 0 or clock is None or clock.zero is None:
+            return reason
+        return f"{reason} (times count {clock.unit_name}s from {clock.date_text(0)})"
 
     def _from_labels(self, value: Any, labels: Labels) -> Any:
         if not isinstance(value, Mapping):

@@ -35,6 +35,7 @@ def replanned(
         matches = matching.match(problem, plan.rows)
     problem = problem.replace(previous=None, now=now, move_cost=problem.move_cost if move_cost is None else move_cost)
 
+    problem = _with_begun_jobs_released(problem, matches)
     if now is None:
         note("It is not said what time it is now, so nothing has begun, and any operation may move.")
     else:
@@ -52,6 +53,17 @@ def _time_of(problem: JobShop, now: date | str | float | None) -> float | None:
     zone = None if problem.clock is None else problem.clock.zone
     options = shop_arguments.checked({"now": now, "timezone": None if zone is None else str(zone)})
     return shop_arguments.time_of_now(options, problem.clock)
+
+
+def _with_begun_jobs_released(problem: JobShop, matches: Matches) -> JobShop:
+    """A table does not say when a done step ended, so its job's release allows for the whole wait. The plan does."""
+    shop = problem.operations
+    releases = shop.releases.copy()
+    for job in matches.partly_done:
+        earlier = matches.earlier.get(int(shop.job_starts[job]))
+        if earlier is not None:
+            releases[job] = min(releases[job], max(0, earlier.start))
+    return problem if np.array_equal(releases, shop.releases) else problem.replace(release_times=releases)
 
 
 def _with_running_durations(problem: JobShop, matches: Matches, note: Note) -> JobShop:

@@ -23,6 +23,7 @@ class Matches(NamedTuple):
     machines: dict[int, int]  # unless the shop no longer has that machine
     same_progress: set[int]  # whose status the user has not changed since the plan was made
     gone: list[EarlierOperation]
+    partly_done: list[int]  # the jobs of which the user's table calls some steps done
 
 
 def choice_on(shop: Operations, operation: int, machine: int | None) -> int | None:
@@ -65,13 +66,15 @@ class _Matcher:
         self._goes_by_names = bool(self._steps) and any(row.step and _key(row.step) in known_steps for row in rows)
 
     def matches(self) -> Matches:
-        found = Matches({}, {}, set(), [])
+        found = Matches(earlier={}, machines={}, same_progress=set(), gone=[], partly_done=[])
         has_done_rows = False
         for job, rows in self._rows_of.items():
             _require_distinct_steps(rows)
             operations = range(0) if isinstance(job, str) else range(*self._shop.job_starts[job : job + 2])
             done = self._done_rows(rows, len(operations))
             has_done_rows |= bool(done)
+            if isinstance(job, int) and self._done_counts[_key(rows[0].job)]:
+                found.partly_done.append(job)
             candidates = [at for at in range(len(rows)) if at not in done]
             pair = self._pair_by_name if self._goes_by_names else self._pair_by_machine
             operation_of = pair([rows[at] for at in candidates], operations)
