@@ -1,7 +1,6 @@
 """Reads the times of a plan's table, which are numbers, dates or both."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -61,18 +60,12 @@ def dates_beside(table: RoleTable, problem: JobShop, starts: Floats) -> PlanTime
     columns = [table.header.index(heading) for heading in DATE_HEADINGS.values() if heading in table.header]
     if columns[0] == table.columns["start"] or not any(table.column_cells(columns[0])):
         return None
-    readings = []
-    for example in _DATE_ORDERS:
-        with suppress(PlacedError):
-            readings.append(_moments(table, columns, example))
-    if not readings:
-        readings.append(_moments(table, columns))  # which says what is wrong
 
     def misfit(dated: PlanTimes) -> tuple[int, float]:
         offsets = (dated.starts - starts) * clock.unit_seconds
         return round(float(np.ptp(offsets)) / times.DAY), abs(float(offsets[0]))
 
-    return min((_on_clock(moments, len(table.rows), clock) for moments in readings), key=misfit)
+    return min((_on_clock(moments, len(table.rows), clock) for moments in _readings(table, columns)), key=misfit)
 
 
 def has_date(table: RoleTable) -> Sequence[bool]:
@@ -93,6 +86,14 @@ def require_agreement(table: RoleTable, problem: JobShop, starts: Floats, dated_
         text = table.column_cells(table.header.index(heading))[index]
         cause = f"this start is {clock.date_text(starts[index])}, but {heading!r} says {quoted(text)}"
         raise table.broken_rule(index, "start", f"{cause}; change both, or delete one column")
+
+
+def _readings(table: RoleTable, columns: Sequence[int]) -> list[list[datetime | None]]:
+    """One, or two if no date says whether the day comes first."""
+    try:
+        return [_moments(table, columns)]
+    except PlacedError:
+        return [_moments(table, columns, example) for example in _DATE_ORDERS]
 
 
 def _moments(table: RoleTable, columns: Sequence[int], example: str = "") -> list[datetime | None]:
