@@ -17,7 +17,7 @@ PLAN_TITLE = "Plan"
 LIST_NAMES = ("machines", "late", "changes")  # each is part of its file's name
 
 _LENGTH_DIGITS = 10  # the rest of a difference of times is rounding
-_FLOOR_ROLES = ("quantity",)  # of the user's columns that have a role, those that a machine's list shows too
+_FLOOR_ROLES = ("quantity", "family")  # of the user's columns that have a role, those that a machine's list shows too
 
 Columns = dict[str, Sequence[object]]  # by heading
 
@@ -27,6 +27,7 @@ class PlanList(NamedTuple):
     name: str | None  # one of `LIST_NAMES`; `None` for the plan itself
     rows: Sequence[Sequence[object]]  # the headings first
     page_per_group: bool = False  # whether a printed page ends where the first column changes
+    printed_columns: int | None = None  # where all would be too many to read
 
 
 def is_planners_shop(problem: JobShop) -> bool:
@@ -40,8 +41,9 @@ def schedule_table(problem: JobShop, solution: Schedule) -> AnswerTable:
 
 def lists(problem: JobShop, solution: Schedule) -> list[PlanList]:
     plan = _Plan(problem, solution)
+    operations = plan.all_operations()
     found = [
-        PlanList(PLAN_TITLE, None, plan.with_user_columns(plan.all_operations())),
+        PlanList(PLAN_TITLE, None, plan.with_user_columns(operations), printed_columns=len(operations.headings)),
         PlanList("By machine", "machines", plan.by_machine(), page_per_group=True),
     ]
     if plan.has_due_dates:
