@@ -93,9 +93,11 @@ def test_running_work_keeps_its_start(tmp_path, statuses, remaining, now, begun,
 
 
 def test_a_status_that_the_plan_was_made_with_is_no_news(tmp_path):
-    file = save_shop(tmp_path / "week.xlsx", ("running", "", "", ""))
+    stop = [["Machine", "From", "To"], ["Saw", "2027-01-04 09:00", "2027-01-04 10:00"]]
+    file = save_shop(tmp_path / "week.xlsx", ("running", "", "", ""), Downtime=stop)
     problem = replan(read(file, now="2027-01-04 08:30"), (read(file), PLAN))
     assert problem.rules.have_begun.all()
+    assert (problem.breaks, problem.downtime.tolist()) == (None, [[0, 180, 240]])
     assert problem.check(PLAN) == 60
 
 

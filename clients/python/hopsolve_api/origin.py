@@ -154,5 +154,6 @@ class Origin:
     cost_heading: str = ""  # what a matrix calls its costs, such as `Drive time (min)`
     done: Sequence[DoneOperation] = ()
     running: Sequence[RunningOperation] = ()
+    downtime_as_breaks: Sequence[tuple[int, float, float]] = ()  # the rows of `breaks` that `running` work met
     replanning: Replanning | None = None
     has_shop_options: bool = False  # whether the reader has honoured `start`, `now` and the like itself

@@ -35,7 +35,7 @@ def replanned(
         matches = matching.match(problem, plan.rows)
     problem = problem.replace(previous=None, now=now, move_cost=problem.move_cost if move_cost is None else move_cost)
 
-    problem = _with_begun_jobs_released(problem, matches)
+    problem = _with_begun_jobs_released(_with_all_downtime(problem), matches)
     if now is None:
         note("It is not said what time it is now, so nothing has begun, and any operation may move.")
     else:
@@ -53,6 +53,18 @@ def _time_of(problem: JobShop, now: date | str | float | None) -> float | None:
     zone = None if problem.clock is None else problem.clock.zone
     options = shop_arguments.checked({"now": now, "timezone": None if zone is None else str(zone)})
     return shop_arguments.time_of_now(options, problem.clock)
+
+
+def _with_all_downtime(problem: JobShop) -> JobShop:
+    """The reader made breaks of the downtime that running work would meet from now. The plan may know better."""
+    origin = problem.origin
+    if origin is None or not origin.downtime_as_breaks or problem.breaks is None:
+        return problem
+    restored = set(origin.downtime_as_breaks)
+    breaks = [row for row in problem.breaks.tolist() if tuple(row) not in restored]
+    downtime = [] if problem.downtime is None else problem.downtime.tolist()
+    problem = problem.replace(breaks=breaks, downtime=[*downtime, *origin.downtime_as_breaks])
+    return problem.set_origin(replace(origin, downtime_as_breaks=()))
 
 
 def _with_begun_jobs_released(problem: JobShop, matches: Matches) -> JobShop:

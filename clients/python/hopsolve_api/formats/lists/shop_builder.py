@@ -108,6 +108,7 @@ class _Builder:
 
         if calendar is not None:
             stops = stops._replace(breaks=calendar.breaks(shop_with(stops, fixed)))
+        downtime = set(stops.downtime)
         running, stops = pins.running(self._table, self._routes, self._machines, self._durations, self._now, stops)
         if running:
             rest = (
@@ -120,7 +121,8 @@ class _Builder:
             )
         if deadlines is not None:
             reading.note("A deadline must be met. For dates that may be missed, use --column due=HEADING.")
-        return shop_with(stops, sorted(fixed + running)).set_origin(self._origin())
+        origin = replace(self._origin(), downtime_as_breaks=sorted(downtime - set(stops.downtime)))
+        return shop_with(stops, sorted(fixed + running)).set_origin(origin)
 
     def _lengths(self, role: str) -> Floats:
         if role not in self._table.columns:

@@ -66,7 +66,8 @@ def _write_sheet(sheet: Any, table: PlanList, name: str) -> None:
     widths = list(map(_width, headings, columns, formats))
     for column, width in enumerate(widths):
         sheet.column_dimensions[column_letters(column)].width = width + _PADDING
-    for number, cells in enumerate([headings, *rows], 1):
+    all_rows: list[Sequence[object]] = [headings, *rows]
+    for number, cells in enumerate(all_rows, 1):
         line_count = max(map(_line_count, cells, widths))
         if line_count > 1:  # not every spreadsheet program works it out
             sheet.row_dimensions[number].height = line_count * _LINE_HEIGHT
