@@ -12,11 +12,10 @@ from hopsolve.compiled.jit import helper, inlined, loop_kernel
 from hopsolve.kinds.base import Infeasible
 from hopsolve.kinds.job_shop.ruled import spans
 from hopsolve.kinds.job_shop.ruled.calendars import NEVER, Calendars
-from hopsolve.kinds.job_shop.ruled.compiled_timing import earliest
+from hopsolve.kinds.job_shop.ruled.compiled_timing import earliest, job_free_at
 from hopsolve.kinds.job_shop.ruled.leniency import lenient
 from hopsolve.kinds.job_shop.ruled.reasons import Reasons
 from hopsolve.kinds.job_shop.ruled.rules import NONE, Rules, Score
-from hopsolve.kinds.job_shop.ruled.spans import ready_at
 from hopsolve.kinds.job_shop.ruled.translation import RuledTranslation
 from hopsolve.kinds.job_shop.shop import F64, I64, Shop, Timetable
 
@@ -195,7 +194,7 @@ def _time_the_rest(shop: Shop, rules: Rules, estimates: _Estimates, partial: _Pa
         for operation in range(shop.job_starts[job], partial.upcoming[job]):
             moves += _has_moved(rules, operation, timetable.choices[operation], timetable.starts[operation])
         for operation in range(partial.upcoming[job], shop.job_starts[job + 1]):
-            ready = max(now, ready_at(shop, rules, timetable.ends, operation))
+            ready = max(now, job_free_at(shop, rules, timetable.ends, operation))
             is_forced = shop.choice_starts[operation + 1] == shop.choice_starts[operation] + 1
             least_end = NEVER
             for choice in range(shop.choice_starts[operation], shop.choice_starts[operation + 1]):
@@ -287,7 +286,7 @@ def _copy(branches: _Branches, source: int, target: int) -> None:
 def _push_places(shop: Shop, rules: Rules, partial: _Partial, branches: _Branches, operation: int, top: int) -> int:
     """Put on the stack the places where an operation could go next and keep its limit. Return the new top."""
     timetable = partial.timetable
-    ready = ready_at(shop, rules, timetable.ends, operation)
+    ready = job_free_at(shop, rules, timetable.ends, operation)
     for choice in range(shop.choice_starts[operation], shop.choice_starts[operation + 1]):
         machine = shop.machines[choice]
         duration = shop.durations[choice]

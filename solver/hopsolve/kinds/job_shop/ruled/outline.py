@@ -28,7 +28,7 @@ class Outline:
         self.first_starts = alone.starts
         self.first_ends = alone.ends
         self.last_ends = spans.latest_ends(shop, rules)
-        self.tails = rules.waits + shop.sum_after(durations + rules.waits)  # the least that its job needs after it
+        self.tails = spans.job_tails(shop, rules)
         self.origin = int(self.first_starts.min())
 
         is_last = shop.job_after == shop.operation_count

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.compiled.jit import helper, inlined, kernel
+from hopsolve.compiled.jit import helper, kernel
 from hopsolve.kinds.job_shop.ruled.calendars import ALWAYS_OPEN, NEVER, Calendars
-from hopsolve.kinds.job_shop.ruled.compiled_timing import earliest, window_at
+from hopsolve.kinds.job_shop.ruled.compiled_timing import earliest, job_free_at, window_at
 from hopsolve.kinds.job_shop.ruled.rules import Rules
 from hopsolve.kinds.job_shop.shop import I64, Shop
 
@@ -48,25 +48,12 @@ def tails(shop: Shop, rules: Rules) -> I64:
     return far - latest_ends(shop, free, far)
 
 
-@inlined
-def ready_at(shop: Shop, rules: Rules, ends: I64, operation: int) -> int:
-    """Return when its job lets an operation start, given the ends of those that it waits for."""
-    job = shop.jobs[operation]
-    ready: int = rules.floors[operation]
-    if operation > shop.job_starts[job]:
-        ready = max(ready, ends[operation - 1] + rules.waits[operation - 1])
-    else:
-        for at in range(rules.predecessors.starts[job], rules.predecessors.starts[job + 1]):
-            ready = max(ready, ends[shop.job_starts[rules.predecessors.jobs[at] + 1] - 1])
-    return ready
-
-
 @kernel
 def _forwards(shop: Shop, rules: Rules, jobs: I64, times: EarliestTimes) -> None:
     """Fill in `times`. Each of the jobs comes after its predecessors."""
     for job in jobs:
         for operation in range(shop.job_starts[job], shop.job_starts[job + 1]):
-            ready = ready_at(shop, rules, times.ends, operation)
+            ready = job_free_at(shop, rules, times.ends, operation)
             soonest_start = NEVER
             soonest_end = NEVER
             can_keep_limit = False
