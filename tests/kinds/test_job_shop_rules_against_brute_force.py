@@ -1,5 +1,6 @@
 """Tiny shops with every rule, on every clock, against a brute force that steps through time."""
 
+import math
 from itertools import cycle
 from typing import NamedTuple
 
@@ -90,3 +91,30 @@ def test_an_optimal_start_is_kept():
     for case in cases(range(36, 72)):
         if case.optimum is not None:
             assert_best(case, solve(case, steps=20, initial=case.schedule))
+
+
+def test_a_plan_in_rounded_ticks_still_fits_when_the_horizon_shrinks():
+    jobs = [[[0, math.pi * work], [1, math.e * work]] for work in range(1, 5)]
+    for last_break in range(20, 60, 5):
+        plan = hopsolve.solve(JobShop(jobs, breaks=[[0, last_break, 70]]), steps=100, threads=1, baseline=False)
+        previous = [[job, step, step, plan.solution.starts[job][step]] for job in range(4) for step in range(2)]
+        later = JobShop(jobs, previous=previous, now=15)
+        result = hopsolve.solve(later, steps=100, threads=1, baseline=False)
+        assert result.solution is not None, last_break
+
+
+def test_a_pin_may_miss_the_end_of_a_break_by_rounding():
+    start = math.nextafter(2, 0)
+    problem = JobShop([[[0, math.pi]]], breaks=[[0, 0, 2]], pinned=[[0, 0, 0, start]])
+    result = hopsolve.solve(problem, steps=100, threads=1, baseline=False)
+    assert (result.status, result.solution.starts) == ("optimal", [[start]])
+
+
+@pytest.mark.usefixtures("without_enumeration")
+def test_a_few_seconds_from_the_bound_is_no_proof_at_unix_times():
+    problem = JobShop(
+        [[[0, 3]], [[0, 1]]], release_times=[1_800_000_000] * 2, weights=[0.5, 0.5], minimize="weighted_completion"
+    )
+    initial = [[1_800_000_000], [1_800_000_003]]
+    result = hopsolve.solve(problem, steps=1000, threads=1, baseline=False, initial=initial)
+    assert result.objective == 1_800_000_002.5

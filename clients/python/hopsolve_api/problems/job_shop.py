@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hopsolve_api.errors import InputError
-from hopsolve_api.objectives import EPSILON, ROUNDING, int_if_whole, is_whole
+from hopsolve_api.objectives import EPSILON, ROUNDING, int_if_whole
 from hopsolve_api.origin import Origin
 from hopsolve_api.problems import fields, shop_fields
 from hopsolve_api.problems.base import Problem, Solution, counted, in_order, label, named, positions
@@ -242,7 +242,7 @@ class JobShop(Problem[Schedule]):
     @cached_property
     def rounding(self) -> float:
         """Each operation on the longest path rounds once. Such a path crosses about every job and every step."""
-        if self.has_rules and not (self.rules.tolerance == 0 and is_whole(self.rules.weights)):
+        if self.has_rules and self.rules.tolerance > 0:
             return _ROUNDING_WITH_RULES
         shop = self.operations
         path_length = shop.job_count + int(np.diff(shop.job_starts).max())
