@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hopsolve.compiled.jit import F64, I64, Flags
+from hopsolve.network.chain_terms import HorizonLinks, Overlaps, capacities, one_per_group, owners
 from hopsolve.network.constraints import Constraints
 from hopsolve.network.energy import Vector
 from hopsolve.network.quadratic_energy import QuadraticEnergy
@@ -48,28 +49,6 @@ class Horizons(NamedTuple):
     times: F64  # per neuron: what it adds to the energy
 
 
-def _owners(starts: I64) -> I64:
-    """For items that are owned in runs from `starts`, return each one's owner."""
-    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
-
-
-class _Intervals:
-    """Intervals on a line, each with a load."""
-
-    def __init__(self, begins: I64, ends: I64) -> None:
-        points, places = np.unique(np.append(begins, ends), return_inverse=True)
-        self._begins, self._ends = np.split(places, 2)
-        self._lengths = np.diff(points)
-        self._count = len(points)
-
-    def covered_loads(self, loads: Vector) -> Vector:
-        """Return the integral of the total load over each interval."""
-        changes = np.bincount(self._begins, loads, self._count) - np.bincount(self._ends, loads, self._count)
-        integral = np.append(0, np.cumsum(np.cumsum(changes)[:-1] * self._lengths))
-        covered: Vector = integral[self._ends] - integral[self._begins]
-        return covered
-
-
 class ChainEnergy(QuadraticEnergy):
     """`E(v)` is the horizon's time, plus the time for which different chains overlap on resources.
 
@@ -90,11 +69,11 @@ class ChainEnergy(QuadraticEnergy):
 
     @cached_property
     def options(self) -> I64:
-        return _owners(self.chains.neuron_starts)
+        return owners(self.chains.neuron_starts)
 
     @cached_property
     def groups(self) -> I64:
-        return _owners(self.chains.group_starts)[self.options]
+        return owners(self.chains.group_starts)[self.options]
 
     @cached_property
     def finishes(self) -> I64:
@@ -103,7 +82,7 @@ class ChainEnergy(QuadraticEnergy):
 
     @cached_property
     def _chain_of_neurons(self) -> I64:
-        return _owners(self.chains.chain_starts)[self.groups]
+        return owners(self.chains.chain_starts)[self.groups]
 
     @cached_property
     def _is_in_last_group(self) -> Flags:
@@ -115,22 +94,15 @@ class ChainEnergy(QuadraticEnergy):
         return ends - self.chains.spans[self.options], ends
 
     @cached_property
-    def _all_intervals(self) -> _Intervals:
-        return _Intervals(*self._loaded_rows())
-
-    @cached_property
-    def _own_intervals(self) -> _Intervals:
-        """Each chain has a stretch of the line to itself here, so it meets only its own load."""
-        begins, ends = self._loaded_rows()
-        offsets = self._chain_of_neurons * self.chains.rows
-        return _Intervals(begins + offsets, ends + offsets)
+    def _intervals(self) -> Overlaps:
+        """The rows of all resources are one line."""
+        return Overlaps(self._chain_of_neurons, np.zeros_like(self.options), *self._loaded_rows())
 
     def _overlaps(self, outputs: Vector) -> Vector:
         """Return the time for which each of the chains' neurons would overlap the other chains."""
         intensities = self.chains.intensities[self.options]
         loads = outputs[: self.chains.neurons] * intensities
-        of_others = self._all_intervals.covered_loads(loads) - self._own_intervals.covered_loads(loads)
-        return of_others * intensities * self.bin_length
+        return self._intervals.with_other_chains(loads) * intensities * self.bin_length
 
     def value(self, outputs: Vector) -> float:
         outputs = self.checked_outputs(outputs)
@@ -141,26 +113,19 @@ class ChainEnergy(QuadraticEnergy):
         return -np.append(self._overlaps(self.checked_outputs(outputs)), self.horizons.times)
 
     def constraints(self) -> Constraints:
-        return self._one_per_group().joined(
-            self._chain_order(), self._within_horizon(), self._horizon_is_reached(), self._capacities()
+        groups = np.append(self.groups, np.full(len(self.horizons.times), self.chains.group_count))
+        return one_per_group(groups, self.chains.group_count + 1).joined(
+            self._chain_order(),
+            self._horizon_links().constraints(),
+            capacities(*self._loaded_rows(), self.chains.intensities[self.options], self.neurons),
         )
 
     def count_constraint_entries(self) -> int:
         """The terms are those of the families, in their order."""
         chains = self.chains
-        horizons = len(self.horizons.times)
-        finishing = int(self._is_in_last_group.sum())
-        order = 2 * chains.neurons - finishing
-        within_horizon = chains.chain_count * horizons + finishing
-        reached = self._horizon_is_reached().A.nnz
-        capacities = int(chains.spans @ np.diff(chains.neuron_starts))
-        return int(self.neurons + order + within_horizon + reached + capacities)
-
-    def _one_per_group(self) -> Constraints:
-        """In each group, and among the horizons, one neuron is on."""
-        horizon_row = self.chains.group_count
-        rows = np.append(self.groups, np.full(len(self.horizons.times), horizon_row))
-        return Constraints.from_entries(rows, np.arange(self.neurons), 1, 1, 1, (horizon_row + 1, self.neurons))
+        order = 2 * chains.neurons - int(self._is_in_last_group.sum())
+        loads = int(chains.spans @ np.diff(chains.neuron_starts))
+        return self.neurons + order + self._horizon_links().count_entries() + loads
 
     def _chain_order(self) -> Constraints:
         """Per group: its start less the finish of the group before is at least 0. A first group awaits the release."""
@@ -180,49 +145,13 @@ class ChainEnergy(QuadraticEnergy):
             shape=(chains.group_count, self.neurons),
         )
 
-    def _within_horizon(self) -> Constraints:
-        """Per chain: the horizon's bin less the chain's finish is at least 0."""
-        count = self.chains.chain_count
-        places = np.arange(len(self.horizons.times))
+    def _horizon_links(self) -> HorizonLinks:
         finishing = np.flatnonzero(self._is_in_last_group)
-        return Constraints.from_entries(
-            rows=np.append(np.repeat(np.arange(count), len(places)), self._chain_of_neurons[finishing]),
-            neurons=np.append(np.tile(self.chains.neurons + places, count), finishing),
-            coefficients=np.append(np.tile(self.horizons.first_bin + places, count), -self.finishes[finishing]),
-            lower=0,
-            upper=np.inf,
-            shape=(count, self.neurons),
-        )
-
-    def _horizon_is_reached(self) -> Constraints:
-        """Per horizon: it is on only if some chain finishes in its bin. So a valid state's value is never too high."""
-        if self.chains.chain_count == 0:
-            return Constraints.none(self.neurons)
-        places = np.arange(len(self.horizons.times))
-        finish_places = self.finishes - self.horizons.first_bin
-        finishing = np.flatnonzero(self._is_in_last_group & np.isin(finish_places, places))
-        return Constraints.from_entries(
-            rows=np.append(finish_places[finishing], places),
-            neurons=np.append(finishing, self.chains.neurons + places),
-            coefficients=np.append(np.ones(len(finishing)), -np.ones(len(places))),
-            lower=0,
-            upper=np.inf,
-            shape=(len(places), self.neurons),
-        )
-
-    def _capacities(self) -> Constraints:
-        """Per resource and bin that any neuron loads: the load is at most 1."""
-        begins, ends = self._loaded_rows()
-        entry_starts = np.append(0, np.cumsum(ends - begins))
-        neurons = _owners(entry_starts)
-        rows = np.arange(len(neurons)) + (begins - entry_starts[:-1])[neurons]
-        is_loaded = np.zeros(self.chains.rows, np.bool_)
-        is_loaded[rows] = True
-        return Constraints.from_entries(
-            rows=(np.cumsum(is_loaded) - 1)[rows],
-            neurons=neurons,
-            coefficients=self.chains.intensities[self.options][neurons],
-            lower=-np.inf,
-            upper=1,
-            shape=(int(is_loaded.sum()), self.neurons),
+        return HorizonLinks(
+            neuron_count=self.neurons,
+            chain_count=self.chains.chain_count,
+            horizon_bins=self.horizons.first_bin + np.arange(len(self.horizons.times), dtype=np.float64),
+            finishing=finishing,
+            chains=self._chain_of_neurons[finishing],
+            finishes=self.finishes[finishing].astype(np.float64),
         )

@@ -1,15 +1,17 @@
 """The model of a shop with rules."""
 
 from hopsolve.kinds.base import Model, Search, SearchThread
+from hopsolve.kinds.job_shop.parameters import Parameters
 from hopsolve.kinds.job_shop.ruled import bound, compiled_timing, exact
 from hopsolve.kinds.job_shop.ruled.contradictions import require_no_contradiction
+from hopsolve.kinds.job_shop.ruled.energy import RuledShopEnergy, whole_energy
+from hopsolve.kinds.job_shop.ruled.energy_start import known_candidate
 from hopsolve.kinds.job_shop.ruled.leniency import lenient
 from hopsolve.kinds.job_shop.ruled.parameters import RuledParameters
 from hopsolve.kinds.job_shop.ruled.rules import Score, ScoredTimetable, scored
 from hopsolve.kinds.job_shop.ruled.search import RuledContext, RuledSearch
 from hopsolve.kinds.job_shop.ruled.translation import RuledTranslation
 from hopsolve.network import timed_chains
-from hopsolve.network.quadratic_energy import QuadraticEnergy
 from hopsolve.search import enumeration
 from hopsolve.search.candidate import Candidate
 from hopsolve_api import JobShop, Schedule
@@ -46,8 +48,10 @@ class RuledShopModel(Model[JobShop, Schedule]):
             self.tiebreak_bound = optimum.tiebreak
 
     @classmethod
-    def energy(cls, problem: JobShop) -> QuadraticEnergy:
-        raise NotImplementedError
+    def energy(cls, problem: JobShop) -> RuledShopEnergy:
+        options = Options()
+        model = cls(problem, options)
+        return whole_energy(model._translation, known_candidate(model, options).state, Parameters())
 
     def search(self, thread: SearchThread) -> Search:
         return RuledSearch(self._context, thread)
