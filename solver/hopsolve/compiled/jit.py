@@ -33,7 +33,7 @@ U32 = Annotated[NDArray[np.uint32], "uint32", 1]
 U64 = Annotated[NDArray[np.uint64], "uint64", 1]
 I8 = Annotated[NDArray[np.int8], "int8", 1]
 I8x2 = Annotated[NDArray[np.int8], "int8", 2]
-Flags = Annotated[NDArray[np.bool_], "boolean", 1]
+Flags = Annotated[NDArray[np.bool_], "bool", 1]
 
 # Casts for kernels. An unsigned index is faster, as Numba need not check whether it counts from the end.
 i64 = cast(Callable[[Any], int], np.int64)
@@ -99,7 +99,7 @@ def _numba_type(hint: Any) -> Any:
         return _SCALARS[hint]
     if get_origin(hint) is Annotated:
         _, element, dimensions, *readonly = get_args(hint)
-        return types.Array(getattr(types, element), dimensions, "C", readonly=bool(readonly))
+        return types.Array(numba.from_dtype(np.dtype(element)), dimensions, "C", readonly=bool(readonly))
     members = [_numba_type(member) for member in get_type_hints(hint, include_extras=True).values()]
     return types.BaseTuple.from_types(members, hint)
 

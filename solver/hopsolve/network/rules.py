@@ -72,12 +72,11 @@ def chain_price(maximum: Operation) -> Operation:
 _LOG_SUM_REACH = 8.0  # in powers of two: a term this much smaller adds nothing
 
 
-def log_sum(maximum: Operation) -> Operation:
+def log_sum(minimum: Operation, maximum: Operation) -> Operation:
     def add(first: Value, second: Value) -> Value:
         """Return `log2(2^first + 2^second)`, to within 0.03."""
         larger = maximum(first, second)
-        distance = maximum(first - second, second - first)
-        nearness = maximum(1.0 - distance * (1.0 / _LOG_SUM_REACH), 0.0)
+        nearness = maximum((minimum(first, second) - larger) * (1.0 / _LOG_SUM_REACH) + 1.0, 0.0)
         squared = nearness * nearness
         return larger + squared * squared
 

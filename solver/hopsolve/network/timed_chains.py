@@ -28,12 +28,12 @@ _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
 # The nominal cost of one step.
 _STEP_SECONDS = 1e-6
-_SECONDS_PER_OPTION = 1.2e-7
-_SECONDS_PER_NEURON = 1.1e-9
-_SECONDS_PER_LOOK_UP = 0.5e-9
+_SECONDS_PER_OPTION = 2e-7
+_SECONDS_PER_NEURON = 3.3e-9
+_SECONDS_PER_LOOK_UP = 0.6e-9
 _SECONDS_PER_ROW = 2e-10
 
-_add = inlined(rules.log_sum(maximum))
+_add = inlined(rules.log_sum(minimum, maximum))
 _update_price = inlined(rules.chain_price(maximum))
 _up_1, _up_2, _up_4, _up_8 = map(runs.shift_up, (1, 2, 4, 8))
 _down_1, _down_2, _down_4, _down_8 = map(runs.shift_down, (1, 2, 4, 8))

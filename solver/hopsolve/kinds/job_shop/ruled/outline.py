@@ -4,7 +4,8 @@ import numpy as np
 
 from hopsolve.kinds.job_shop.ruled import spans
 from hopsolve.kinds.job_shop.ruled.calendars import NEVER
-from hopsolve.kinds.job_shop.ruled.rules import NONE, Rules
+from hopsolve.kinds.job_shop.ruled.records import blank_graph
+from hopsolve.kinds.job_shop.ruled.rules import Rules
 from hopsolve.kinds.job_shop.shop import F64, Shop
 
 
@@ -31,12 +32,7 @@ class Outline:
         self.tails = spans.job_tails(shop, rules)
         self.origin = int(self.first_starts.min())
 
-        is_last = shop.job_after == shop.operation_count
-        has_limit = np.minimum.reduceat(rules.limits, shop.choice_starts[:-1]) < NEVER
-        can_cost = is_last | has_limit | (rules.previous_choices != NONE)
-        self.suspects = np.flatnonzero(can_cost)
-        self.is_special = can_cost.copy()  # see `Graph`
-        self.is_special[shop.job_starts[:-1]] |= np.diff(rules.predecessors.starts) > 0
+        self.blank_graph = blank_graph(shop, rules)
 
 
 def _mean_setups(shop: Shop, rules: Rules) -> F64:

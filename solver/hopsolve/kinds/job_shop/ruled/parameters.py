@@ -50,6 +50,7 @@ class PolishParameters:
     end_temperature: float = 0.02
     job_share: float = 0.03  # that move a whole job
     machine_share: float = 0.3  # of the moves of an operation with a choice, that change its machine
+    restore_share: float = 0.25  # of the moves of an operation of the previous plan, that take it back or free it
     stray_share: float = 0.05  # that move any operation, critical or not
     farther: float = 0.4  # the chance that a shift passes one more neighbour
     first_penalty: float = 10.0  # in mean weights, per tick past a limit. It then follows how often one is passed

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.compiled.jit import F64, U64, helper, i64, inlined, loop_kernel, u64
+from hopsolve.compiled.jit import U32, U64, i64, inlined, loop_kernel, u64
 from hopsolve.compiled.noise import below, uniform
 from hopsolve.kinds.job_shop.ruled import graph as graphs
-from hopsolve.kinds.job_shop.ruled import moves
-from hopsolve.kinds.job_shop.ruled.graph import COST, MAKESPAN, STRAYS, TIMED, VIOLATION, Graph
-from hopsolve.kinds.job_shop.ruled.moves import Chooser
+from hopsolve.kinds.job_shop.ruled import moves, paths
+from hopsolve.kinds.job_shop.ruled.calendars import Calendars
 from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import PolishParameters
-from hopsolve.kinds.job_shop.ruled.rules import Rules, ScoredTimetable, scored
-from hopsolve.kinds.job_shop.shop import Shop, Timetable
+from hopsolve.kinds.job_shop.ruled.records import BEST, CURRENT, Graph, graph_of
+from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable, scored
+from hopsolve.kinds.job_shop.shop import Timetable
 
-TIMING_SECONDS = 1.2e-8  # nominal, of timing one operation, which is the unit of work
-_WORK_PER_TRY = 8
+TIMING_SECONDS = 1.6e-8  # nominal, of timing one operation, which is the unit of work
+_WORK_PER_TRY = 4
 _OPERATIONS_PER_STRAY = 24  # with more strays, the order is sorted again
 _TRIES_PER_PATH = 0.5  # per operation on it
 
@@ -29,102 +29,109 @@ _PENALTY_FACTOR = 1.25
 _MOST_PENALTY = 1e6  # in first penalties
 
 
-class _Best(NamedTuple):
-    timetable: Timetable
-    totals: F64  # as a graph's
+class _Chooser(NamedTuple):
+    """What the choice of a move rests on. For the shares, see `PolishParameters`."""
 
-
-class _Setting(NamedTuple):
-    temperature: float
-    penalty: float
+    random: U64
+    suspects: U32  # the operations that can cost something
+    movable: U32  # the operations that are not pinned
+    path: U32  # of operations that the same one waits for
+    mean_duration: float
     job_share: float
+    machine_share: float
+    restore_share: float
     stray_share: float
+    farther: float
 
 
 @inlined
-def _is_better(rules: Rules, totals: F64, best: F64) -> bool:
-    if totals[VIOLATION] != best[VIOLATION]:
-        return bool(totals[VIOLATION] < best[VIOLATION])
-    return graphs.penalised(rules, totals, 0.0) < graphs.penalised(rules, best, 0.0)
-
-
-@helper
-def _keep(graph: Graph, best: _Best) -> None:
+def _keep_if_best(graph: Graph, best: Timetable) -> None:
+    current = graph.totals[CURRENT]
+    former = graph.totals[BEST]
+    if (current.violation, graphs.penalised(graph, current, 0.0)) >= (
+        former.violation,
+        graphs.penalised(graph, former, 0.0),
+    ):
+        return
+    graph.totals[BEST] = current
     for operation in range(u64(len(graph.order))):
-        best.timetable.starts[operation] = graph.starts[operation]
-    for operation in range(u64(len(graph.order))):
-        best.timetable.ends[operation] = graph.ends[operation]
-    for operation in range(u64(len(graph.order))):
-        best.timetable.choices[operation] = graph.choices[operation]
-    for at in range(len(best.totals)):
-        best.totals[at] = graph.totals[at]
+        node = graph.nodes[operation]
+        best.starts[operation] = node.start
+        best.ends[operation] = node.end
+        best.choices[operation] = node.choice
+    graph.tally[0].work += len(graph.order) // 8
 
 
 @inlined
-def _propose(shop: Shop, rules: Rules, graph: Graph, chooser: Chooser, setting: _Setting, operation: int) -> bool:
-    """Make a random change that may let this operation end sooner, or return to its place."""
+def _propose(graph: Graph, calendars: Calendars, chooser: _Chooser, operation: int) -> None:
+    """Make a random change to an operation, or to the one before it on its machine, that may let it end sooner."""
     random = chooser.random
-    before = i64(graph.machine_before[operation])
-    is_queued = before != len(graph.order)
-    if uniform(random) < setting.job_share:
-        if is_queued and below(random, 2) == 0:
-            operation = before
-        first = shop.job_starts[shop.jobs[operation]]
+    blocker = i64(graph.nodes[u64(operation)].machine_before)
+    moves_blocker = blocker != len(graph.order) and below(random, 2) == 0
+    moved = blocker if moves_blocker else operation
+    node = graph.nodes[u64(moved)]
+    if node.is_pinned:
+        return
+    if uniform(random) < chooser.job_share:
         if below(random, 2) == 0:
-            operation = first + below(random, operation - first + 1)
-        return not rules.is_pinned[operation] and moves.move_job(shop, rules, graph, chooser, operation)
-    if rules.move_cost > 0 and below(random, 4) == 0:
-        if graph.held[operation] and graph.starts[operation] == rules.previous_starts[operation]:
-            return moves.release(shop, rules, graph, operation)
-        return moves.restore(shop, rules, graph, operation)
-    moves_blocker = is_queued and below(random, 2) == 0
-    moved = before if moves_blocker else operation
-    has_choice = shop.choice_starts[moved + 1] - shop.choice_starts[moved] > 1
-    if has_choice and uniform(random) < chooser.machine_share:
-        return moves.change_machine(shop, rules, graph, chooser, moved)
-    if moves_blocker:
-        return moves.shift_later(shop, rules, graph, chooser, moved)
-    return moves.shift_earlier(shop, rules, graph, chooser, moved)
+            first = 0 if node.job == 0 else graph.job_lasts[node.job - 1] + 1
+            moved = first + below(random, moved - first + 1)
+        moves.move_job(graph, calendars, moved, chooser.mean_duration, random)
+    elif node.previous_choice >= 0 and uniform(random) < chooser.restore_share:
+        moves.restore_or_release(graph, moved)
+    elif node.end_choice - node.first_choice > 1 and uniform(random) < chooser.machine_share:
+        moves.change_machine(graph, moved, random)
+    elif moves_blocker:
+        moves.shift_later(graph, moved, chooser.farther, random)
+    else:
+        moves.shift_earlier(graph, moved, chooser.farther, random)
 
 
 @loop_kernel
 def _anneal(
-    shop: Shop, rules: Rules, graph: Graph, chooser: Chooser, best: _Best, setting: _Setting, work: int
+    graph: Graph,
+    calendars: Calendars,
+    chooser: _Chooser,
+    best: Timetable,
+    temperature: float,
+    penalty: float,
+    work: int,
 ) -> bool:
     """Try changes until so much work is done. Take one with the probability `exp(-rise / temperature)`.
 
     Return whether the graph met all limits at any time.
     """
     random = chooser.random
-    graphs.add_up(shop, rules, graph)
-    was_valid = bool(graph.totals[VIOLATION] == 0)
-    stop = graph.counters[TIMED] + work
+    tally = graph.tally[0]
+    totals = graph.totals[CURRENT]
+    graphs.add_up(graph)
+    was_valid = bool(totals.violation == 0)
+    tally.work = 0
     path_length = 0
     tries_left = 0
-    while graph.counters[TIMED] < stop:
-        graph.counters[TIMED] += _WORK_PER_TRY
+    while tally.work < work:
+        tally.work += _WORK_PER_TRY
         if tries_left <= 0:
-            path_length = moves.trace_path(shop, rules, graph, chooser, moves.find_culprit(rules, graph, chooser))
+            path_length = paths.trace(graph, paths.find_culprit(graph, chooser.suspects, random), chooser.path)
             tries_left = 1 + i64(_TRIES_PER_PATH * path_length)
         tries_left -= 1
-        if path_length == 0 or uniform(random) < setting.stray_share:
-            operation = chooser.movable[below(random, len(chooser.movable))]
+        if path_length == 0 or uniform(random) < chooser.stray_share:
+            operation = chooser.movable[u64(below(random, len(chooser.movable)))]
         else:
-            operation = i64(chooser.path[below(random, path_length)])
+            operation = chooser.path[u64(below(random, path_length))]
         graphs.begin(graph)
-        if not _propose(shop, rules, graph, chooser, setting, operation):
+        _propose(graph, calendars, chooser, i64(operation))
+        if tally.old_links == 0:
             continue
-        allowed_rise = -setting.temperature * math.log(1.0 - uniform(random))
-        ceiling = graphs.penalised(rules, graph.totals, setting.penalty) + allowed_rise
-        if not graphs.settle(shop, rules, graph, ceiling, setting.penalty):
-            graphs.take_back(shop, rules, graph)
+        ceiling = graphs.penalised(graph, totals, penalty) - temperature * math.log(1.0 - uniform(random))
+        if not graphs.settle(graph, calendars, ceiling, penalty):
+            graphs.take_back(graph)
             continue
-        was_valid |= graph.totals[VIOLATION] == 0
-        if _is_better(rules, graph.totals, best.totals):
-            _keep(graph, best)
-        if graph.counters[STRAYS] * _OPERATIONS_PER_STRAY > len(graph.order):
+        was_valid |= totals.violation == 0
+        _keep_if_best(graph, best)
+        if tally.strays * _OPERATIONS_PER_STRAY > len(graph.order):
             graphs.sort(graph)
-            graph.counters[TIMED] += len(graph.order) // 2
+            tally.work += len(graph.order) // 2
     return was_valid
 
 
@@ -135,26 +142,26 @@ class Annealing:
         self, outline: Outline, start: ScoredTimetable, parameters: PolishParameters, random: U64, heat: float = 1.0
     ) -> None:
         """`heat` scales the start temperature."""
-        shop = outline.shop
         rules = outline.rules
         self._outline = outline
         self._parameters = parameters
         self._heat = heat
-        self._graph = graphs.from_timetable(shop, rules, outline.is_special, start)
-        self._chooser = Chooser(
+        self._graph = graph_of(outline.shop, rules, outline.blank_graph, start.timetable)
+        self._chooser = _Chooser(
             random=random,
-            suspects=outline.suspects,
-            movable=np.flatnonzero(~rules.is_pinned),
-            path=np.zeros(shop.operation_count, np.uint32),
-            farther=parameters.farther,
-            machine_share=parameters.machine_share,
+            suspects=np.flatnonzero(self._graph.nodes["is_special"]).astype(np.uint32),
+            movable=np.flatnonzero(~rules.is_pinned).astype(np.uint32),
+            path=np.zeros(outline.shop.operation_count, np.uint32),
             mean_duration=outline.mean_duration,
+            job_share=parameters.job_share,
+            machine_share=parameters.machine_share,
+            restore_share=parameters.restore_share,
+            stray_share=parameters.stray_share,
+            farther=parameters.farther,
         )
-        totals = np.empty(3)
-        totals[COST] = start.score.cost - rules.makespan_weight * start.score.makespan
-        totals[VIOLATION] = start.score.violation
-        totals[MAKESPAN] = start.score.makespan
-        self._best = _Best(start.timetable.copy(), totals)
+        violation, cost, makespan = start.score
+        self._graph.totals[BEST] = (cost - rules.makespan_weight * makespan, violation, makespan)
+        self._best = start.timetable.copy()
         self._least_penalty = parameters.first_penalty * outline.mean_weight
         self._penalty = self._least_penalty
 
@@ -165,8 +172,7 @@ class Annealing:
             return
         hot = max(self._heat * parameters.start_temperature, parameters.end_temperature)
         temperature = hot * (parameters.end_temperature / hot) ** progress * outline.mean_duration * outline.mean_weight
-        setting = _Setting(temperature, self._penalty, parameters.job_share, parameters.stray_share)
-        if _anneal(outline.shop, outline.rules, self._graph, self._chooser, self._best, setting, work):
+        if _anneal(self._graph, outline.rules.calendars, self._chooser, self._best, temperature, self._penalty, work):
             self._penalty = max(self._penalty / _PENALTY_FACTOR, self._least_penalty)
         else:
             self._penalty = min(self._penalty * _PENALTY_FACTOR, _MOST_PENALTY * self._least_penalty)
@@ -174,8 +180,8 @@ class Annealing:
     @property
     def rank(self) -> tuple[float, float]:
         """The violation and the cost of the best timetable."""
-        totals = self._best.totals
-        return float(totals[VIOLATION]), float(totals[COST] + self._outline.rules.makespan_weight * totals[MAKESPAN])
+        cost, violation, makespan = self._graph.totals[BEST].item()
+        return violation, cost + self._graph.makespan_weight * makespan
 
     def best(self) -> ScoredTimetable:
-        return scored(self._outline.shop, self._outline.rules, self._best.timetable.copy())
+        return scored(self._outline.shop, self._outline.rules, self._best.copy())

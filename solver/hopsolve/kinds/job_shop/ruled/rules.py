@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from hopsolve.kinds.job_shop.ruled.calendars import Calendars
 from hopsolve.kinds.job_shop.shop import F64, I64, Shop, Timetable
 
-Flags = Annotated[NDArray[np.bool_], "boolean", 1]
+Flags = Annotated[NDArray[np.bool_], "bool", 1]
 
 NONE = -1  # for an operation, a choice or a start
 
