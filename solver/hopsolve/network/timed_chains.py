@@ -23,6 +23,7 @@ SHARED_CLOCK = -1
 _NOTHING = -1e30  # the log weight of an empty sum
 _OUT_OF_ORDER = 1e5  # the log weight that a chain loses where it leaves a window. Finite, as rounding may force it to
 _LEAST_POWER = -40.0  # of an output, against the greatest; subnormal floats are very slow
+_LEAST_SPREAD = 0.5  # in bins, of a bell of outputs
 _LOG2_E = 1.442695  # the passes keep logarithms to base 2
 _LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 
@@ -335,6 +336,25 @@ def _uncover(chains: TimedChains, state: TimedState, chain: int) -> None:
 
 
 @loop_kernel
+def _start_from(chains: TimedChains, state: TimedState, scratch: _Scratch) -> None:
+    """Give each option the bell of outputs that the state's totals, finishes and spreads describe."""
+    for group in range(len(chains.group_widths)):
+        first_neuron = chains.neuron_starts[chains.group_starts[group]]
+        peaks = splat(_NOTHING)
+        for option in range(chains.group_starts[group], chains.group_starts[group + 1]):
+            spread = max(state.spreads[option], _LEAST_SPREAD)
+            height = np.log2(max(state.totals[option], 2.0**_LEAST_POWER) / spread)
+            for at in range(0, _of_option(chains, option).width, LANES):
+                distances = (
+                    load_at(_LANE_NUMBERS, 0) + (chains.first_bins[option] + at - state.finishes[option])
+                ) / spread
+                weights = height - distances * distances * (_LOG2_E / 2)
+                store_at(scratch.whole, chains.neuron_starts[option] - first_neuron + at, weights)
+                peaks = maximum(peaks, weights)
+        _settle(chains, state, scratch, group, first_neuron, runs.greatest(peaks))
+
+
+@loop_kernel
 def _sweep(
     chains: TimedChains,
     state: TimedState,
@@ -395,8 +415,7 @@ class TimedChainNetwork:
     replicas = 1
     device = "cpu"
 
-    def __init__(self, chains: TimedChains, tuning: TimedTuning, prices: F32 | None = None) -> None:
-        """`prices` holds one per row to start from."""
+    def __init__(self, chains: TimedChains, tuning: TimedTuning) -> None:
         self.chains = chains
         self.neurons = chains.neurons
         self._tuning = tuning
@@ -413,9 +432,6 @@ class TimedChainNetwork:
             spreads=np.zeros(len(widths)),
             expected_costs=np.zeros(len(widths)),
         )
-        if prices is not None:
-            self.state.prices[:] = prices
-            self.state.pressures[:] = prices
         longest_chain = int(np.diff(chains.neuron_starts[chains.group_starts[chains.chain_starts]]).max())
         widest = int(max(widths.max(), chains.group_widths.max())) + 2 * LANES
         self._scratch = _Scratch(
@@ -426,6 +442,16 @@ class TimedChainNetwork:
             passed=_floats(widest),
         )
         self.step_seconds = seconds_for(chains)
+
+    def start_from(self, prices: F32, totals: F64, finishes: F64, spreads: F64) -> None:
+        """Take over from another network, before the first step. The arrays are as in `TimedState`."""
+        state = self.state
+        state.prices[:] = prices
+        state.pressures[:] = prices
+        state.totals[:] = totals
+        state.finishes[:] = finishes
+        state.spreads[:] = spreads
+        _start_from(self.chains, state, self._scratch)
 
     def advance(self, steps: Steps) -> None:
         temperatures = steps.temperatures * self._tuning.temperature_unit

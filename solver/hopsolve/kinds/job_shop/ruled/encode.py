@@ -60,6 +60,7 @@ class _Biases(NamedTuple):
     limit_weight: float
     mask_cost: float
     move_cost: float
+    scale: float
 
 
 @kernel
@@ -83,7 +84,7 @@ def _write_costs(chains: TimedChains, biases: _Biases, options: I64, costs: F32)
             cost += biases.limit_weight * max(moment - biases.limits[option], 0.0)
             if biases.previous_bins[option] != NONE and finish != biases.previous_bins[option]:
                 cost += biases.move_cost
-            own[at] = cost
+            own[at] = biases.scale * cost
 
 
 def binned(outline: Outline, windows: Windows, aims: Aims, width: float, parameters: NetworkParameters) -> BinnedShop:
@@ -210,6 +211,7 @@ class _Encoder:
             limits=np.where(is_pinned, self._bins(rules.limits), (rules.limits - self._origin) / self._width),
             previous_bins=previous_bins,
             next_downtime=self._next_downtime(),
+            scale=parameters.cost_scale,
             limit_weight=parameters.limit_weight,
             mask_cost=parameters.mask_cost * self._outline.mean_duration / self._width,
             move_cost=rules.move_cost / self._outline.mean_weight / self._width,

@@ -19,6 +19,7 @@ class NetworkParameters:
     most_steps: int = 3000  # beyond them, another anneal is the better use of time
 
     # The energy.
+    cost_scale: float = 1.0  # of all that follows, against overlap
     haste: float = 0.01  # the weight of each job's end, so that work which is not urgent still moves forward
     limit_weight: float = 12.0  # of the time by which a deadline or a pin is missed
     mask_cost: float = 200.0  # of a neuron that overlaps downtime
@@ -27,6 +28,11 @@ class NetworkParameters:
     horizon_margin: float = 1.08  # on a known makespan, as orders that are not urgent may well end later
 
     # An anneal.
+    stages: int = 8
+    shortest_stage: float = 30.0  # in steps of the smallest network. With less time, there are fewer stages
+    window_spreads: float = 2.0  # a later stage's window reaches so many standard deviations each way
+    window_margin: float = 4.0  # and this much more, so that a settled operation can still pass its neighbours
+    least_temperature_unit: float = 1.0  # in bins: colder on coarse bins, whole crowds of jobs would swing
     start_temperature: float = 1.0
     end_temperature: float = 0.1
     price_rate: float = 0.6
@@ -36,7 +42,6 @@ class NetworkParameters:
 
     # Decoding, which is done many times in one anneal, as the best schedule often comes before the end.
     decode_share: float = 0.2  # of an anneal's time
-    most_decode_stops: int = 400
     decode_from_progress: float = 0.4  # before it, the order has not formed
     sure_output: float = 0.6  # a machine with more is taken. Otherwise the soonest end decides
     key_share: float = 0.5  # operations are ordered by the moment at which this share of their work is left

@@ -1,24 +1,27 @@
-"""Anneals the network of a shop with rules, decoding it as it settles."""
+"""Anneals the network of a shop with rules, decoding it as it settles.
 
+An anneal runs in stages. The first has coarse bins over the whole horizon. Each later one keeps only the bins around
+where an operation is likely to be, and so affords finer ones.
+"""
+
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from hopsolve.compiled.jit import F64, I64, Flags, kernel
+from hopsolve.compiled.lanes import LANES
 from hopsolve.kinds.base import SearchThread
-from hopsolve.kinds.job_shop.decode import ANY_CHOICE
-from hopsolve.kinds.job_shop.ruled import decode, encode
-from hopsolve.kinds.job_shop.ruled.decode import Preferences
+from hopsolve.kinds.job_shop.ruled import decode, encode, reading
 from hopsolve.kinds.job_shop.ruled.encode import Aims, BinnedShop, Windows
 from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import NetworkParameters
 from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable
 from hopsolve.network import timed_chains
 from hopsolve.network.schedule import Schedule
-from hopsolve.network.timed_chains import SHARED_CLOCK, TimedChainNetwork, TimedChains, TimedState, TimedTuning
+from hopsolve.network.timed_chains import TimedChainNetwork, TimedTuning
 from hopsolve.search.budget import Budget
 
-_SHORTEST_ANNEAL = 4  # steps, even with no time for them
+_FEWEST_STEPS = 2  # of a stage, even with no time for them
 
 
 class AnnealRequest(NamedTuple):
@@ -27,84 +30,106 @@ class AnnealRequest(NamedTuple):
     seconds: float
 
 
-@kernel
-def _read(
-    chains: TimedChains, state: TimedState, previous_bins: I64, key_share: float, sure_output: float
-) -> tuple[F64, I64, Flags]:
-    """Return each group's expected moment in shared bins, its option if it is sure of one, and whether it stays."""
-    count = len(chains.group_widths)
-    moments = np.zeros(count)
-    options = np.full(count, ANY_CHOICE)
-    stays = np.zeros(count, np.bool_)
-    for group in range(count):
-        for option in range(chains.group_starts[group], chains.group_starts[group + 1]):
-            moment = state.finishes[option] - key_share * chains.lags[option]
-            if chains.clock_starts[option] != SHARED_CLOCK:
-                own_bin = min(int(moment), chains.clocks.length - 1)
-                moment += chains.clocks.last_shared[chains.clock_starts[option] + own_bin] - own_bin
-            moments[group] += state.totals[option] * moment
-            if state.totals[option] > sure_output:
-                options[group] = option
-                stays[group] = previous_bins[option] >= 0 and abs(state.finishes[option] - previous_bins[option]) < 0.5
-    return moments, options, stays
+class _Stage(NamedTuple):
+    binned: BinnedShop
+    network: TimedChainNetwork
+    steps: int
 
 
-def anneal(
-    outline: Outline, request: AnnealRequest, parameters: NetworkParameters, thread: SearchThread, budget: Budget
-) -> ScoredTimetable:
-    """Return the best timetable that was decoded on the way."""
-    windows = whole_windows(outline, request.horizon)
-    width = bin_width(outline, windows, request.seconds / parameters.fewest_steps, parameters)
-    binned = encode.binned(outline, windows, request.aims, width, parameters)
-    step_seconds = timed_chains.seconds_for(binned.chains)
-    steps = int(
-        np.clip((1 - parameters.decode_share) * request.seconds / step_seconds, _SHORTEST_ANNEAL, parameters.most_steps)
-    )
-    tuning = TimedTuning(
-        temperature_unit=outline.mean_duration / width,
-        price_rate=parameters.price_rate,
-        price_memory=1 - parameters.price_fading / steps,
-        price_noise=parameters.price_noise,
-        greatest_load=parameters.greatest_load,
-    )
-    network = TimedChainNetwork(binned.chains, tuning)
-    schedule = Schedule(steps, parameters.start_temperature, parameters.end_temperature, "geometric")
+class ShopAnneal:
+    def __init__(
+        self, outline: Outline, request: AnnealRequest, parameters: NetworkParameters, thread: SearchThread
+    ) -> None:
+        self._outline = outline
+        self._request = request
+        self._parameters = parameters
+        self._thread = thread
+        last_ends = np.minimum(request.horizon - outline.tails, outline.last_ends)
+        self._whole = Windows(outline.first_starts, np.maximum(last_ends, outline.first_ends))
 
-    decode_seconds = decode.seconds(outline.shop)
-    affordable_stops = (
-        parameters.decode_share * steps * step_seconds / decode_seconds / (1 - parameters.decode_from_progress)
-    )
-    stops = int(np.clip(affordable_stops, 1, min(steps, parameters.most_decode_stops)))
-    annealing = budget.part(min(1.2 * request.seconds, budget.left - min(decode_seconds, budget.left / 2)))
-    timetables = []
-    for progress in thread.annealer.stages(network, schedule, annealing, stops):
-        if progress >= parameters.decode_from_progress:
-            timetables.append(_decoded(outline, binned, network, parameters))
-            timetables = [min(timetables, key=lambda timetable: timetable.score)]
-            budget.spend(decode_seconds)
-    return timetables[0]
+    def run(self, budget: Budget) -> ScoredTimetable:
+        """Return the best timetable that was decoded on the way."""
+        parameters = self._parameters
+        decode_seconds = decode.seconds(self._outline.shop)
+        budget = budget.part(max(min(self._request.seconds, budget.left - decode_seconds), 0))
+        count = int(np.clip(budget.left / self._shortest_stage(), 1, parameters.stages))
+        whole = Schedule(1, parameters.start_temperature, parameters.end_temperature, "geometric")
+        whole = whole.overridden(self._thread.options.anneal)
+        temperatures = whole.temperatures(np.linspace(0, 1, count + 1)).tolist()
+        stage = None
+        timetables = []
+        for number in range(count):
+            part = budget.part(budget.left / (count - number))
+            is_decoded = (number + 1) / count > parameters.decode_from_progress
+            annealing_seconds = part.left * (1 - parameters.decode_share * is_decoded)
+            stage = self._next_stage(stage, annealing_seconds, count)
+            schedule = Schedule(stage.steps, temperatures[number], temperatures[number + 1], whole.shape)
+            for timetable in self._decodings(stage, schedule, part, is_decoded):
+                timetables = [min([*timetables, timetable], key=lambda timetable: timetable.score)]
+            if budget.over:
+                break
+        assert stage is not None
+        return timetables[0] if timetables else self._decoded(stage, budget)
 
+    def _shortest_stage(self) -> float:
+        choices = self._outline.shop.choice_count
+        return self._parameters.shortest_stage * timed_chains.step_seconds(choices, LANES * choices)
 
-def whole_windows(outline: Outline, horizon: int) -> Windows:
-    return Windows(
-        outline.first_starts, np.maximum(np.minimum(horizon - outline.tails, outline.last_ends), outline.first_ends)
-    )
+    def _decodings(
+        self, stage: _Stage, schedule: Schedule, budget: Budget, is_decoded: bool
+    ) -> Iterator[ScoredTimetable]:
+        seconds = self._parameters.decode_share * stage.steps * stage.network.step_seconds
+        stops = int(np.clip(seconds / decode.seconds(self._outline.shop), 1, stage.steps)) if is_decoded else 1
+        for _ in self._thread.annealer.stages(stage.network, schedule, budget, stops):
+            if is_decoded:
+                yield self._decoded(stage, budget)
 
+    def _decoded(self, stage: _Stage, budget: Budget) -> ScoredTimetable:
+        shop = self._outline.shop
+        budget.spend(decode.seconds(shop))
+        preferences = reading.preferences(stage.binned, stage.network.state, self._parameters)
+        return decode.list_schedule(shop, self._outline.rules, preferences)
 
-def bin_width(outline: Outline, windows: Windows, step_seconds: float, parameters: NetworkParameters) -> float:
-    """Return the finest width with which a step takes about so long."""
-    shop = outline.shop
-    ticks = float(shop.per_choice(windows.last_ends - windows.first_starts).sum(dtype=np.float64))
-    look_up_share = float((outline.rules.calendars.of_machines[shop.machines] >= 0).mean())
-    fixed = timed_chains.step_seconds(shop.choice_count, 0)
-    per_neuron = timed_chains.step_seconds(shop.choice_count, 1, 2 * look_up_share) - fixed
-    neurons = min(max(step_seconds - fixed, fixed) / per_neuron, parameters.most_neurons)
-    longest = float(windows.last_ends.max() - outline.origin)
-    return max(outline.mean_duration / parameters.bins_per_duration, ticks / neurons, longest / parameters.most_bins, 1)
+    def _next_stage(self, former: _Stage | None, seconds: float, stage_count: int) -> _Stage:
+        outline = self._outline
+        parameters = self._parameters
+        windows = self._whole if former is None else self._narrowed(former)
+        width = self._bin_width(windows, seconds * stage_count / parameters.fewest_steps)
+        binned = encode.binned(outline, windows, self._request.aims, width, parameters)
+        most_steps = parameters.most_steps / stage_count
+        steps = int(np.clip(seconds / timed_chains.seconds_for(binned.chains), _FEWEST_STEPS, most_steps))
+        tuning = TimedTuning(
+            temperature_unit=max(outline.mean_duration / width, parameters.least_temperature_unit),
+            price_rate=parameters.price_rate,
+            price_memory=1 - parameters.price_fading / (steps * stage_count),
+            price_noise=parameters.price_noise,
+            greatest_load=parameters.greatest_load,
+        )
+        network = TimedChainNetwork(binned.chains, tuning)
+        if former is not None:
+            state = former.network.state
+            finer = former.binned.width / width
+            prices = encode.carried_prices(state.prices, former.binned, binned)
+            network.start_from(prices, state.totals, state.finishes * finer, state.spreads * finer)
+        return _Stage(binned, network, steps)
 
+    def _narrowed(self, former: _Stage) -> Windows:
+        parameters = self._parameters
+        margin = max(parameters.window_margin * self._outline.mean_duration / former.binned.width, 1.5)
+        likely = reading.likely_windows(former.binned, former.network.state, parameters.window_spreads, margin)
+        first_starts = np.clip(likely.first_starts, self._whole.first_starts, self._whole.last_ends)
+        return Windows(first_starts, np.clip(likely.last_ends, first_starts, self._whole.last_ends))
 
-def _decoded(
-    outline: Outline, binned: BinnedShop, network: TimedChainNetwork, parameters: NetworkParameters
-) -> ScoredTimetable:
-    outputs = _read(binned.chains, network.state, binned.previous_bins, parameters.key_share, parameters.sure_output)
-    return decode.list_schedule(outline.shop, outline.rules, Preferences(*outputs))
+    def _bin_width(self, windows: Windows, step_seconds: float) -> float:
+        """Return the finest width with which a step takes about so long."""
+        outline = self._outline
+        parameters = self._parameters
+        shop = outline.shop
+        ticks = float(shop.per_choice(windows.last_ends - windows.first_starts).sum(dtype=np.float64))
+        look_up_share = float((outline.rules.calendars.of_machines[shop.machines] >= 0).mean())
+        fixed = timed_chains.step_seconds(shop.choice_count, 0)
+        per_neuron = timed_chains.step_seconds(shop.choice_count, 1, 2 * look_up_share) - fixed
+        neurons = np.clip((step_seconds - fixed) / per_neuron, 2 * LANES * shop.choice_count, parameters.most_neurons)
+        longest = float(windows.last_ends.max() - outline.origin)
+        finest = max(outline.mean_duration / parameters.bins_per_duration, longest / parameters.most_bins, 1.0)
+        return max(finest, ticks / float(neurons))

@@ -110,7 +110,9 @@ class RuledSearch(Search):
 
     def relax(self, budget: Budget) -> Candidate:
         self._begin_round(budget)
-        best = relax.anneal(self._outline, self._next_anneal(budget), self._parameters.network, self._thread, budget)
+        best = relax.ShopAnneal(self._outline, self._next_anneal(budget), self._parameters.network, self._thread).run(
+            budget
+        )
         if self._best_unaided is None or best.score < self._best_unaided.score:
             self._best_unaided = best
         return self._candidate(best)
