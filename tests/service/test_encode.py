@@ -33,6 +33,16 @@ def test_the_reply_is_the_local_energy(client, kind):
         assert local.count_constraint_entries() >= matrix.nnz
 
 
+def test_a_shop_with_rules_is_sent_whole(client):
+    problem = hopsolve.JobShop([[[0, 4]], [[0, 2]]], due_dates=[-1, 4], breaks=[[0, 2, 5]])
+    local = hopsolve.encode(problem)
+    sent = client.encode(problem)
+    assert sent.left_out == []
+    assert sent.offset == local.offset == 1
+    np.testing.assert_array_equal(sent.bias, local.bias())
+    np.testing.assert_array_equal(sent.constraints()[0].toarray(), local.constraints().A.toarray())
+
+
 def test_a_client_with_the_default_limit_still_gets_a_large_energy(server, client):
     problem = hopsolve.LinearAssignment(np.random.default_rng(0).random((350, 350)))
     with grpc.insecure_channel(server.address) as channel:
