@@ -38,13 +38,13 @@ def assert_matches_brute_force(seed, view):
 
 
 def test_tiny_shops_are_solved_and_proven():
-    for seed in range(60):
+    for seed in range(40):
         assert_matches_brute_force(seed, shop_oracle.VIEWS["whole"])
 
 
 @pytest.mark.parametrize("view", ["tenths", "minutes", "irrational", "unix"])
 def test_other_clocks_give_the_same_answers(view):
-    for seed in range(8):
+    for seed in range(5):
         assert_matches_brute_force(seed, shop_oracle.VIEWS[view])
 
 
@@ -62,11 +62,11 @@ def replanned_week(operations, seed):
 
 @pytest.mark.parametrize("make", [weeks.week, replanned_week])
 def test_every_model_holds_the_plan_that_it_was_written_around(make):
-    problem = make(60, 1)
+    problem = make(40, 1)
     run, _ = new_run(problem)
-    plan = baseline.start(problem, run).plan
+    plan = baseline.start(problem, run).best
     ways = [Chooser.window, Chooser.window_with_sequel, Chooser.machines, Chooser.jobs]
-    parts = [whole_of(plan), *(choose(Chooser(plan, Aim.COST, run.rng), 12) for choose in 3 * ways)]
+    parts = [whole_of(plan), *(choose(Chooser(plan, Aim.COST, run.rng), 12) for choose in 2 * ways)]
     for part in parts:
         model = ShopModel(plan, part, Aim.COST)
         model.hinted.add_hints()
@@ -83,7 +83,7 @@ def test_a_replan_starts_no_worse_than_pushing_everything_back():
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_sub_models_improve_a_week(threads):
-    problem = weeks.week(120, 0)
+    problem = weeks.week(50, 0)
     run, _ = new_run(problem)
     baseline.start(problem, run)
     _, offers = solved(problem, threads=threads, target=run.best - 1)

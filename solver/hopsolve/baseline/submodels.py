@@ -50,6 +50,7 @@ class Incumbent(ABC):
     """A solution, and the sub-models around it."""
 
     whole_size: float  # of the sub-model that leaves nothing fixed
+    first_size: float = _FIRST_SIZE
     largest_size: float = np.inf  # that is worth writing
     settings: ClassVar[cp_sat.Settings]
     seconds: float  # for a sub-model, while they keep improving it
@@ -110,7 +111,7 @@ def improve(incumbent: Incumbent, run: BaselineRun, until_stall: bool = False) -
     threads = run.request.threads
     settings = {**_QUICK, **incumbent.settings}
     run.describe(f"sub-models around the best solution, {threads} at a time, {cp_sat.in_words(settings)}")
-    first_size = min(_FIRST_SIZE, incumbent.whole_size)
+    first_size = min(incumbent.first_size, incumbent.whole_size)
     neighbourhoods = [_Neighbourhood(write, first_size) for write in incumbent.neighbourhoods()]
     seconds = incumbent.seconds
     misses = 0  # sub-models in a row without a gain

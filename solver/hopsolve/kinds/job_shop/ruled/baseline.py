@@ -22,15 +22,19 @@ from hopsolve.kinds.job_shop.ruled.timing import Arrangement
 from hopsolve.kinds.job_shop.shop import I64
 from hopsolve_api import JobShop, Schedule
 
-_START_SHARE = 0.2  # of the time, for more dispatching than the first
+_START_SHARE = 0.25  # of the time, for more dispatching than the first
 _DISPATCHES_PER_OPERATION = 1  # at most, as sub-models gain more on a small shop
 _MOST_DISPATCHES = 200
 _TUNING_NOISE = 0.7  # of the logarithm of each of a rule's numbers
 _FAVOUR_FOR_BROKEN_LIMIT = 1.0  # see `Rule.favours`
+_SUBMODEL_SECONDS = 0.04
+_SUBMODEL_SECONDS_PER_OPERATION = 1e-5  # of the shop, as timing it again takes that long
+_HEAT = 0.3  # at first, a plan is taken that is worse by about this much of a mean duration, for one job
 _SHORTENING_SHARE = 0.3  # of the sub-models, where no job is late and moves may still be saved
 _PROVABLE_OPERATIONS = 100  # up to here, CP-SAT gets the whole model after a stall
 _MANY_THREADS = 4  # from here, it does so in any shop
-_WHOLE_SHARE = 0.5  # of the time left, after which the sub-models go on
+_WHOLE_SHARE = 0.3  # of the time left, after which the sub-models go on
+_STALL_FACTOR = 2  # on their time and their patience, when they do
 _BYTES_PER_CHOICE = 2000
 # A link is an operation's choice, one of that with a closure, or a pair of choices with a setup.
 _MODEL_BYTES_PER_LINK = 20_000
@@ -40,56 +44,72 @@ _TOO_LONG = "the shop's times are too large for CP-SAT to take the whole model"
 
 
 class Planner(submodels.Incumbent):
-    """The best plan so far, which may still break a limit."""
+    """The best plan so far, which may still break a limit, and the one at which the search stands."""
 
     settings: ClassVar = {"linearization_level": 0}
-    seconds = 0.03
     patience = 40
 
-    def __init__(self, plan: TimedPlan) -> None:
+    def __init__(self, plan: TimedPlan, run: BaselineRun) -> None:
         self.listed = plan.listed
         self.whole_size = len(plan.order)
+        self.first_size = max(self.first_size, len(np.unique(plan.machines)))
+        self.seconds = _SUBMODEL_SECONDS + _SUBMODEL_SECONDS_PER_OPERATION * len(plan.order)
+        self.best = plan
         self.plan = plan
+        self._run = run
         self._offered: Score | None = None
 
     @property
     def is_valid(self) -> bool:
-        return self.plan.is_valid
+        return self.best.is_valid
 
     @property
     def costs_nothing(self) -> bool:
-        return self.plan.is_valid and self.plan.score.cost == 0
+        return self.best.is_valid and self.best.score.cost == 0
 
     def solution(self) -> Schedule:
-        return self.listed.translation.schedule(self.plan.timetable)
+        return self.listed.translation.schedule(self.best.timetable)
 
     def offer(self, run: BaselineRun, is_start: bool = False) -> None:
-        if self.plan.is_valid and self.plan.score != self._offered:
-            self._offered = self.plan.score
-            run.offer(self.solution(), is_start, wins_tie=self.plan.is_punctual)
+        if self.best.is_valid and self.best.score != self._offered:
+            self._offered = self.best.score
+            run.offer(self.solution(), is_start, wins_tie=self.best.is_punctual)
 
     def adopt(self, offered: TimedPlan) -> float:
         """Take it unless it is worse. Return the share by which it lowers the first number that differs."""
-        score = self.plan.score
+        score = self.best.score
         if offered.score > score:
             return 0.0
+        self.best = offered
         self.plan = offered
         return next(((old - new) / old for old, new in zip(score, offered.score, strict=True) if old != new), 0.0)
 
     def adopt_from(self, model: ShopModel, values: I64) -> float:
-        return self.adopt(TimedPlan(self.listed, model.arrangement(values)))
+        offered = TimedPlan(self.listed, model.arrangement(values))
+        if offered.score <= self.plan.score._replace(cost=self.plan.score.cost + self._tolerance()):
+            self.plan = offered
+        return self.adopt(offered)
+
+    def _tolerance(self) -> float:
+        """A little more lateness is accepted, and less as time runs out, so that the search can leave a dead end."""
+        if self.best.is_punctual or not self.best.is_valid or self._run.is_over:
+            return 0.0
+        run = self._run
+        weight = float(self.listed.translation.rules.weights.mean())
+        heat = _HEAT * run.seconds_left / run.request.seconds
+        return heat * weight * self.listed.mean_duration * run.rng.exponential()
 
     def submodel(self, size: int, rng: np.random.Generator) -> submodels.Submodel:
         return self._submodel(Chooser.window, size, rng)
 
     def neighbourhoods(self) -> list[submodels.Writer]:
-        others = (Chooser.window_with_sequel, Chooser.machines, Chooser.jobs)
+        others = [Chooser.window_with_sequel, Chooser.machines, Chooser.jobs]
         return [self.submodel, *(partial(self._submodel, choose) for choose in others)]
 
     def _aim(self, rng: np.random.Generator) -> Aim:
         if not self.plan.is_valid:
             return Aim.REPAIR
-        if self.plan.is_punctual and (self.costs_nothing or rng.random() < _SHORTENING_SHARE):
+        if self.plan.is_punctual and (self.plan.score.cost == 0 or rng.random() < _SHORTENING_SHARE):
             return Aim.SHORTNESS
         return Aim.COST
 
@@ -112,7 +132,7 @@ def start(problem: JobShop, run: BaselineRun) -> Planner:
     dispatcher = Dispatcher(listed)
     best_rule = Rule(Tuning(), np.zeros(listed.shop.job_count), listed.has_moves)
     best = TimedPlan(listed, dispatcher.dispatch(best_rule))
-    planner = Planner(best)
+    planner = Planner(best, run)
     if listed.has_moves:
         for arrangement in _pushed_back(best):
             planner.adopt(TimedPlan(listed, arrangement))
@@ -174,6 +194,10 @@ class _Solve:
         self._run = run
         self._is_done = False
         self._settings: dict[str, int] = {"num_workers": run.request.threads}
+        shop = planner.listed.shop
+        # A lone worker loses more time on the linear relaxation than it gains, unless there is more to choose.
+        if run.request.threads == 1 and shop.choice_count == shop.operation_count and not planner.listed.has_setups:
+            self._settings["linearization_level"] = 0
         self.claim = Claim()
 
     def run(self) -> None:
@@ -190,6 +214,8 @@ class _Solve:
                 return
             if _whole_fits(planner.listed, run):
                 self._solve_whole()
+                planner.seconds *= _STALL_FACTOR
+                planner.patience *= _STALL_FACTOR
 
     def _solve_whole(self) -> None:
         planner = self._planner
@@ -203,7 +229,7 @@ class _Solve:
     def _write(self, aim: Aim) -> ShopModel | None:
         if self._is_done or self._run.is_over:
             return None
-        model = ShopModel(self._planner.plan, whole_of(self._planner.plan), aim)
+        model = ShopModel(self._planner.best, whole_of(self._planner.best), aim)
         if model.hinted.could_overflow:
             self.claim = Claim(message=_TOO_LONG)
             self._is_done = True
@@ -237,7 +263,7 @@ class _Solve:
 
     def _shorten(self) -> None:
         """The cost is as low as it can be. If no job is late, the makespan is next."""
-        if not self._planner.plan.is_punctual:
+        if not self._planner.best.is_punctual:
             self._is_done = True
         model = self._write(Aim.SHORTNESS)
         if model is not None and self._search(model).is_optimal:

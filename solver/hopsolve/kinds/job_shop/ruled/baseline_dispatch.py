@@ -29,9 +29,9 @@ class Tuning(NamedTuple):
     """The numbers of the rule, all above 0. The start tries others around these."""
 
     lead: float = 2.0  # an operation is due this many times its job's remaining work before the job
-    foresight: float = 8.0  # mean durations of slack that lower an operation's merit by a factor of e
-    thrift: float = 2.0  # by how many such factors a mean duration of setup or slowness lowers it
-    remainder: float = 0.5  # the share of its job's remaining work that counts as an operation's length
+    foresight: float = 20.0  # mean durations of slack that lower an operation's merit by a factor of e
+    thrift: float = 2.5  # by how many such factors a mean duration of setup or slowness lowers it
+    remainder: float = 0.3  # the share of its job's remaining work that counts as an operation's length
     patience: float = 1.0  # a machine leaves an operation to another that would end it this many durations sooner
     alarm: float = 10.0  # the factor on the merit of an operation that a limit depends on
 

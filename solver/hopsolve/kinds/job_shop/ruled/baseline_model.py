@@ -14,7 +14,7 @@ from hopsolve.kinds.job_shop.ruled.rules import NONE, Flags
 from hopsolve.kinds.job_shop.ruled.timing import Arrangement, earliest
 from hopsolve.kinds.job_shop.shop import I64
 
-_REACH = 6  # mean durations of working time, by which a part may run over. Each closure within reach takes literals
+_REACH = 4  # mean durations of working time, by which a part may run over. Each closure within reach takes literals
 _PRICE_STEPS = 8  # estimated prices are rounded to this fraction of a weight, which keeps the objective's steps coarse
 _MOVE_COST_DIGITS = 15  # scaling it to ticks may have spoilt its last
 
@@ -27,6 +27,7 @@ class Part(NamedTuple):
     machines: Flags
     is_free: Flags  # per operation: whether it may change its place and its machine, and not only its time
     trust: float = 1.0  # the share of an outside operation's price that starting it sooner is expected to gain
+    caution: int = 1  # how many jobs more than its price shows are expected to suffer if it is held up
 
 
 def whole_of(plan: TimedPlan) -> Part:
@@ -242,14 +243,16 @@ class ShopModel:
         self.hinted.charge(1.0, greatest)
 
     def _charge_exits(self) -> None:
-        """Holding an outside operation up costs its price and one more job's. Letting it start sooner gains less."""
+        """Holding an outside operation up costs more than its price. Letting it start sooner gains less."""
         weights = self._listed.translation.rules.weights
         weight = float(np.median(weights[weights > 0])) if self._aim is Aim.COST and weights.any() else 1.0
         step = weight / _PRICE_STEPS
         for outlet in self._exits:
             gain = step * round(self._part.trust * outlet.price / step)
             self.hinted.charge(gain, outlet.ready)
-            self.hinted.charge_excess(outlet.price - gain + weight, outlet.ready, outlet.free_start)
+            self.hinted.charge_excess(
+                outlet.price - gain + self._part.caution * weight, outlet.ready, outlet.free_start
+            )
 
     def arrangement(self, values: I64) -> Arrangement:
         """Read the whole shop's arrangement off the values of the model's variables."""

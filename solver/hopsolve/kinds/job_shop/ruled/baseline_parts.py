@@ -8,9 +8,10 @@ from hopsolve.kinds.job_shop.ruled.rules import NONE, Flags
 from hopsolve.kinds.job_shop.shop import F64, I64
 
 _FOCUS = 0.8  # the share of parts that lie around an operation that costs something
-_MOST_KEPT = 200  # operations that only shift. More would take longer to write than to solve
+_MOST_KEPT = 60  # operations that only shift. More would take longer to write than to solve
 _OPERATIONS_PER_MACHINE = (4, 16)  # the least and the most, in a part of a few machines
-_TRUST = (0.2, 1.0)  # see `Part.trust`
+_TRUST = (0.0, 0.5)  # see `Part`. Bolder estimates mostly lead to worse plans
+_CAUTION = (1, 4, 16)
 
 
 class Chooser:
@@ -34,10 +35,8 @@ class Chooser:
     def window_with_sequel(self, size: int) -> Part:
         """A stretch of time, and what follows it, in its order. That gives truer costs, and takes longer."""
         window = self._places(self._all_machines, size)
-        is_free = ~self._all_operations
-        is_free[self._order[window]] = True
         places = slice(window.start, min(window.stop + _MOST_KEPT, len(self._order)))
-        return self._part(places, self._all_machines, is_free)
+        return self._part(places, self._all_machines, self._within(window))
 
     def machines(self, size: int) -> Part:
         """A longer stretch of a few machines, which can stand in for each other or follow each other in a job."""
@@ -51,15 +50,16 @@ class Chooser:
         places = self._places(machines, size + _MOST_KEPT)
         stretch = self._order[places]
         operations = stretch[machines[self._plan.machines[stretch]]]
-        jobs = self._plan.listed.translation.shop.jobs
-        counts = np.bincount(jobs[operations], minlength=self._shop.job_count)
-        ranked = np.argsort(self._distances_of_jobs(operations))
-        is_chosen = np.zeros(self._shop.job_count, bool)
-        is_chosen[ranked[: np.searchsorted(np.cumsum(counts[ranked]), size) + 1]] = True
-        return self._part(places, machines, is_chosen[jobs])
+        return self._part(places, machines, self._jobs_near_anchor(operations, size))
+
+    def _within(self, places: slice) -> Flags:
+        is_within = ~self._all_operations
+        is_within[self._order[places]] = True
+        return is_within
 
     def _part(self, places: slice, machines: Flags, is_free: Flags) -> Part:
-        return Part(self._order, places, machines, is_free, self._rng.uniform(*_TRUST))
+        trust = self._rng.uniform(*_TRUST)
+        return Part(self._order, places, machines, is_free, trust, int(self._rng.choice(_CAUTION)))
 
     def _some_order(self, aim: Aim) -> I64:
         """For the makespan, each mix of the earliest and the latest starts has other windows."""
@@ -102,6 +102,15 @@ class Chooser:
         machines = ~self._all_machines
         machines[list(chosen)] = True
         return machines
+
+    def _jobs_near_anchor(self, operations: I64, count: int) -> Flags:
+        """Mark the operations of as many jobs as it takes to have `count` of the given ones."""
+        jobs = self._plan.listed.translation.shop.jobs
+        counts = np.bincount(jobs[operations], minlength=self._shop.job_count)
+        ranked = np.argsort(self._distances_of_jobs(operations))
+        is_chosen = np.zeros(self._shop.job_count, bool)
+        is_chosen[ranked[: np.searchsorted(np.cumsum(counts[ranked]), count) + 1]] = True
+        return is_chosen[jobs]
 
     def _distances_of_jobs(self, operations: I64) -> F64:
         """Per job, a noisy measure of how far it runs from the anchor's."""
