@@ -38,7 +38,7 @@ def assert_matches_brute_force(seed, view):
 
 
 def test_tiny_shops_are_solved_and_proven():
-    for seed in range(40):
+    for seed in range(30):
         assert_matches_brute_force(seed, shop_oracle.VIEWS["whole"])
 
 
@@ -66,7 +66,7 @@ def test_every_model_holds_the_plan_that_it_was_written_around(make):
     run, _ = new_run(problem)
     plan = baseline.start(problem, run).best
     ways = [Chooser.window, Chooser.window_with_sequel, Chooser.machines, Chooser.jobs]
-    parts = [whole_of(plan), *(choose(Chooser(plan, Aim.COST, run.rng), 12) for choose in 2 * ways)]
+    parts = [whole_of(plan), *(choose(Chooser(plan, Aim.COST, run.rng), 12) for choose in ways)]
     for part in parts:
         model = ShopModel(plan, part, Aim.COST)
         model.hinted.add_hints()

@@ -52,7 +52,8 @@ class Planner(submodels.Incumbent):
     def __init__(self, plan: TimedPlan, run: BaselineRun) -> None:
         self.listed = plan.listed
         self.whole_size = len(plan.order)
-        self.first_size = max(self.first_size, len(np.unique(plan.machines)))
+        if not plan.listed.translation.rules.has_calendars:  # which make even small windows hard
+            self.first_size = max(self.first_size, len(np.unique(plan.machines)))
         self.seconds = _SUBMODEL_SECONDS + _SUBMODEL_SECONDS_PER_OPERATION * len(plan.order)
         self.best = plan
         self.plan = plan
@@ -137,10 +138,10 @@ def start(problem: JobShop, run: BaselineRun) -> Planner:
         for arrangement in _pushed_back(best):
             planner.adopt(TimedPlan(listed, arrangement))
     planner.offer(run, is_start=True)
-    for _ in range(min(_DISPATCHES_PER_OPERATION * listed.shop.operation_count, _MOST_DISPATCHES)):
+    for attempt in range(min(_DISPATCHES_PER_OPERATION * listed.shop.operation_count, _MOST_DISPATCHES)):
         if run.has_used(_START_SHARE):
             break
-        rule = _varied(best_rule, best, run.rng)
+        rule = _varied(best_rule, best, run.rng)._replace(is_calm=listed.has_moves and attempt % 2 == 1)
         plan = TimedPlan(listed, dispatcher.dispatch(rule))
         if plan.score <= best.score:
             best = plan
@@ -164,8 +165,7 @@ def _varied(rule: Rule, plan: TimedPlan, rng: np.random.Generator) -> Rule:
     is_broken = plan.timetable.ends > translation.rules.limits[plan.timetable.choices]
     favours = rule.favours.copy()
     favours[translation.shop.jobs[is_broken]] += rng.exponential(_FAVOUR_FOR_BROKEN_LIMIT)
-    is_calm = plan.listed.has_moves and bool(rng.integers(2))
-    return Rule(Tuning(*(factors * rule.tuning).tolist()), favours, is_calm)
+    return Rule(Tuning(*(factors * rule.tuning).tolist()), favours, rule.is_calm)
 
 
 def _whole_fits(listed: ListedShop, run: BaselineRun) -> bool:
@@ -275,6 +275,8 @@ def solve(problem: JobShop, run: BaselineRun) -> Claim:
     planner = start(problem, run)
     stages = _Solve(planner, run)
     stages.run()
-    if planner.costs_nothing and (planner.listed.translation.exact or run.best == 0):
+    if not planner.costs_nothing:
+        return stages.claim
+    if planner.listed.translation.exact or run.best == 0:
         return run.proof(planner.solution(), gap=0, error=0)
-    return stages.claim
+    return Claim(exhausted=True, message=ROUNDED)
