@@ -109,7 +109,7 @@ def flat_rules(problem: "JobShop") -> ShopRules:
         tolerance=0,
     )
     horizon = _horizon(shop, rules)
-    return rules._replace(horizon=horizon, tolerance=_tolerance(shop, rules, horizon))
+    return rules._replace(horizon=horizon, tolerance=_tolerance(shop, rules, horizon, problem.has_rules))
 
 
 def _flat(rows: PerOperation | None, shop: Operations) -> Table:
@@ -152,12 +152,15 @@ def all_times(shop: Operations, rules: ShopRules) -> Table:
     return np.concatenate([fixed_moments(shop, rules), dates, shop.durations, rules.waits, rules.setup_times.ravel()])
 
 
-def _tolerance(shop: Operations, rules: ShopRules, horizon: float) -> float:
+def _tolerance(shop: Operations, rules: ShopRules, horizon: float, has_rules: bool) -> float:
+    """A plain shop is solved from its own origin, and its check allows for rounding, so its times may be far out."""
     if is_whole(all_times(shop, rules)):
         return 0
     tolerance = _TOLERANCE * horizon
     mean_duration = shop.durations.mean()
     if mean_duration > 0 and tolerance > _COARSEST_TOLERANCE * mean_duration:
+        if not has_rules:
+            return float(_COARSEST_TOLERANCE * mean_duration)
         raise InputError(
             f"the shop's times reach {horizon:.3g}, where fractions of a duration are lost; "
             "count time from a later moment, and use null for no end"
