@@ -257,7 +257,7 @@ class _ShopFloor:
 
     def _delays_pin(self, entry: _Entry, run: Interval, pin: int) -> bool:
         clock = self._listed.clocks[self._shop.machines[entry.choice]]
-        set_up = clock.work_by(run.end) + self._listed.setup(entry.choice, pin)
+        set_up: int = clock.work_by(run.end) + self._listed.setup(entry.choice, pin)
         pinned_start: int = clock.work_by(self._rules.floors[pin])
         return set_up > pinned_start
 
