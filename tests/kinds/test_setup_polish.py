@@ -61,7 +61,7 @@ def polished(translation, seconds):
     random = new_stream(np.random.default_rng(0))
     start = job_by_job(translation)
     search = polish.SetupPolish(translation.shop, translation.rules, SetupParameters(), random)
-    return [start, *search.improve(start, Budget(work=seconds))]
+    return [start, *search.improve(start, Budget(work=seconds), is_seeded=False)]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -122,7 +122,7 @@ class RuledSearch(Search):
         outline = self._outline
         rules = outline.rules
         known = self._best_unaided
-        share = parameters.anneal_share
+        share = parameters.setups.network_share if self._stage.has_only_setups else parameters.anneal_share
         if known is None:
             known = construct.greedy(outline, self._rng)
             share = parameters.rough_share
@@ -189,7 +189,7 @@ class RuledSearch(Search):
         if self._stage.has_only_setups:
             rules = self._outline.rules
             fast = setup_polish.SetupPolish(self._shop, rules, self._parameters.setups, self._random)
-            for timetable in fast.improve(start.timetable, budget):
+            for timetable in fast.improve(start.timetable, budget, is_seeded=self._thread.options.network):
                 yield scored(self._shop, rules, timetable)
             return
         annealing = polish.Annealing(self._outline, start, self._parameters.polish, self._random)

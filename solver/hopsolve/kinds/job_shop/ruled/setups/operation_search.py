@@ -14,7 +14,7 @@ from hopsolve.kinds.job_shop.shop import Shop, Timetable
 _OPERATIONS_PER_BUCKET = 4  # a sweep needs only a rough order of time
 
 # The nominal cost of one sweep.
-_SECONDS_PER_OPERATION = 7e-8
+_SECONDS_PER_OPERATION = 9e-8
 _SECONDS_PER_FURTHER_CHOICE = 5e-8
 
 
@@ -100,7 +100,7 @@ class OperationSearch:
         temperature = value_at(parameters.sweep_temperature, progress) / (softness * self._breadth)
         return Heat(
             softness=softness * self._turn_ticks,
-            temperature=temperature,
+            temperature=temperature * parameters.quench(progress),
             farthest_shift=parameters.farthest_shift,
             most_places=parameters.most_places,
             batch_share=parameters.batch_share,

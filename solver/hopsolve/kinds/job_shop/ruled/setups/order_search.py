@@ -92,8 +92,9 @@ class OrderSearch:
 
     def run(self, iterations: int, progress: float) -> None:
         parameters = self._parameters
+        temperature = value_at(parameters.order_temperature, progress) * self._turn_ticks
         ruin = insertion.Ruin(
-            temperature=value_at(parameters.order_temperature, progress) * self._turn_ticks,
+            temperature=temperature * parameters.quench(progress),
             longest_run=parameters.longest_run,
             most_runs=parameters.most_runs,
             whole_share=parameters.whole_share,

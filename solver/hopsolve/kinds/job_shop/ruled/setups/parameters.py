@@ -9,11 +9,13 @@ Course = tuple[float, float]  # at the start of an anneal, and at its end. In be
 class SetupParameters:
     """Lengths of time are in turns: a turn is the mean duration of an operation plus the mean setup."""
 
+    quench_share: float = 0.15  # of an anneal, in which its temperature falls to 0, as setups may be tiny
+
     # The sweeps. While the makespan is very soft, every setup and every wait counts. At the end, only critical ones do.
-    softness: Course = (2.0, 0.12)
-    sweep_temperature: Course = (0.7, 0.15)  # divided by the shop's breadth, as all that runs at a time adds its noise
+    softness: Course = (1.3, 0.1)
+    sweep_temperature: Course = (0.9, 0.2)  # divided by the shop's breadth, as all that runs at a time adds its noise
     stages: int = 100  # of an anneal. A new softness costs a pass over the schedule
-    most_places: int = 5  # weighed for a batch on one machine. Farther ones are seldom taken
+    most_places: int = 6  # weighed for a batch on one machine. Farther ones are seldom taken
     farthest_shift: int = 30  # in operations, which is room to pass a few batches
     batch_share: float = 0.5  # of the moves, in which an operation takes the rest of its batch along
 
@@ -29,10 +31,16 @@ class SetupParameters:
     most_machines_per_step: float = 12.0  # of a job of mean length, as weighing a place reads every machine
 
     # The division of time.
+    network_share: float = 0.15  # of a thread's budget, at most, for one anneal of the network. The sweeps gain more
+    seeded_progress: float = 0.25  # where sweeps begin from the network's timetable, so that its rough order lasts
     seconds_per_squared_operation: float = 1e-5  # nominal, of one polish. Beyond it, a new start gains more
-    trial_share: float = 0.08  # for a short anneal of each kind. It gives an early answer, and shows which kind suits
-    finish_share: float = 0.2  # of an anneal of the order of jobs, for sweeps that let the machines' orders differ
-    finish_progress: float = 0.6  # where those sweeps begin, cold enough to keep the order on the whole
+    trial_share: float = 0.08  # in a flow, for a short anneal of each kind, which shows the better one
+    finish_share: float = 0.35  # of an anneal of the order of jobs, for sweeps that let the machines' orders differ
+    finish_progress: float = 0.5  # where those sweeps begin, cold enough to keep the order on the whole
+
+    def quench(self, progress: float) -> float:
+        """Return the factor on a temperature."""
+        return min((1 - progress) / self.quench_share, 1.0)
 
 
 def value_at(course: Course, progress: float) -> float:

@@ -63,27 +63,31 @@ class SetupPolish:
         self._random = random
         self._is_flow = order_search.suits(shop, parameters)
 
-    def improve(self, start: Timetable, budget: Budget) -> Iterator[Timetable]:
-        """Spend the whole budget, as one long anneal beats several short ones. Yield ever shorter timetables."""
+    def improve(self, start: Timetable, budget: Budget, *, is_seeded: bool) -> Iterator[Timetable]:
+        """Spend the whole budget, and yield ever shorter timetables. `is_seeded` if the start is from the network."""
+        if self._is_flow:
+            timetables = self._anneal_a_flow(start, budget)
+        else:
+            timetables = self._sweep(start, budget, self._parameters.seeded_progress if is_seeded else 0.0)
         makespan = start.makespan
-        for timetable in self._anneal_twice(start, budget):
+        for timetable in timetables:
             if timetable.makespan < makespan:
                 makespan = timetable.makespan
                 yield timetable
 
-    def _anneal_twice(self, start: Timetable, budget: Budget) -> Iterator[Timetable]:
+    def _anneal_a_flow(self, start: Timetable, budget: Budget) -> Iterator[Timetable]:
+        """Long setups on few machines favour the sweeps, and batches or many machines one order of jobs."""
         trial_seconds = self._parameters.trial_share * budget.left
+        ordered = start
+        for ordered in self._reorder(start, budget.part(trial_seconds)):
+            yield ordered
         swept = start
         for swept in self._sweep(start, budget.part(trial_seconds), first_progress=0.0):
             yield swept
-        if self._is_flow:
-            ordered = start
-            for ordered in self._reorder(start, budget.part(trial_seconds)):
-                yield ordered
-            if ordered.makespan < swept.makespan:
-                yield from self._reorder(ordered, budget)
-                return
-        yield from self._sweep(swept, budget, first_progress=0.0)
+        if ordered.makespan < swept.makespan:
+            yield from self._reorder(ordered, budget)
+        else:
+            yield from self._sweep(swept, budget, first_progress=0.0)
 
     def _sweep(self, start: Timetable, budget: Budget, first_progress: float) -> Iterator[Timetable]:
         if not budget.over:
