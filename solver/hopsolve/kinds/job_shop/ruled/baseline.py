@@ -31,10 +31,13 @@ _SUBMODEL_SECONDS = 0.04
 _SUBMODEL_SECONDS_PER_OPERATION = 1e-5  # of the shop, as timing it again takes that long
 _HEAT = 0.3  # at first, a plan is taken that is worse by about this much of a mean duration, for one job
 _SHORTENING_SHARE = 0.3  # of the sub-models, where no job is late and moves may still be saved
-_PROVABLE_OPERATIONS = 100  # up to here, CP-SAT gets the whole model after a stall
+_SMALL_OPERATIONS = 250  # up to here, CP-SAT gets the whole model after a stall
 _MANY_THREADS = 4  # from here, it does so in any shop
-_WHOLE_SHARE = 0.3  # of the time left, after which the sub-models go on
-_STALL_FACTOR = 2  # on their time and their patience, when they do
+_WHOLE_SHARE = 0.2  # of the time left, for a proof
+# CP-SAT's own neighbourhoods prove nothing. But on a small shop they find what the sub-models' estimates hide.
+_OWN_NEIGHBOURHOODS: cp_sat.Settings = {"use_lns_only": "true", "interleave_search": "true"}
+_OWN_NEIGHBOURHOODS_SHARE = 0.7  # of the time left after that
+_STALL_FACTOR = 2  # on the sub-models' time and patience, when they go on after the whole model
 _BYTES_PER_CHOICE = 2000
 # A link is an operation's choice, one of that with a closure, or a pair of choices with a setup.
 _MODEL_BYTES_PER_LINK = 20_000
@@ -203,7 +206,7 @@ class _Solve:
     def run(self) -> None:
         planner = self._planner
         run = self._run
-        whole_suits = planner.whole_size <= _PROVABLE_OPERATIONS or run.request.threads >= _MANY_THREADS
+        whole_suits = planner.whole_size <= _SMALL_OPERATIONS or run.request.threads >= _MANY_THREADS
         while not self._is_done:
             whole_fits = _whole_fits(planner.listed, run)
             if not whole_fits:
@@ -222,7 +225,9 @@ class _Solve:
         if not planner.is_valid:
             self._find_valid_plan()
         if planner.is_valid and not (planner.costs_nothing or self.claim.exhausted):
-            self._lower_cost()
+            self._lower_cost(self._settings, _WHOLE_SHARE)
+            if planner.whole_size <= _SMALL_OPERATIONS and not (planner.costs_nothing or self.claim.exhausted):
+                self._lower_cost({**self._settings, **_OWN_NEIGHBOURHOODS}, _OWN_NEIGHBOURHOODS_SHARE)
         if planner.is_valid and (planner.costs_nothing or self.claim.exhausted):
             self._shorten()
 
@@ -252,12 +257,12 @@ class _Solve:
             self.claim = Claim(infeasible=True) if is_exact else Claim(exhausted=True, message=ROUNDED)
             self._is_done = True
 
-    def _lower_cost(self) -> None:
+    def _lower_cost(self, settings: cp_sat.Settings, share: float) -> None:
         model = self._write(Aim.COST)
         if model is None:
             return
-        seconds = _WHOLE_SHARE * self._run.seconds_left
-        claim = cp_sat.search(whole_model(self._planner, model), self._run, self._settings, seconds)
+        seconds = share * self._run.seconds_left
+        claim = cp_sat.search(whole_model(self._planner, model), self._run, settings, seconds)
         if self.claim.bound is None or (claim.bound is not None and claim.bound >= self.claim.bound):
             self.claim = claim
 
