@@ -8,7 +8,7 @@ import pytest
 from hopsolve import JobShop
 from hopsolve.compiled.noise import new_stream
 from hopsolve.kinds.job_shop.ruled.compiled_timing import time_in_order
-from hopsolve.kinds.job_shop.ruled.setups import order_search, polish, sweep
+from hopsolve.kinds.job_shop.ruled.setups import order_search, polish, scales, sweep
 from hopsolve.kinds.job_shop.ruled.setups.operation_search import OperationSearch
 from hopsolve.kinds.job_shop.ruled.setups.order_search import OrderSearch
 from hopsolve.kinds.job_shop.ruled.setups.parameters import SetupParameters
@@ -172,3 +172,12 @@ def test_a_flow_is_recognised_whatever_its_machines_are_called():
     assert suits([line] * 20)
     assert suits([line[rng.random(8) < 0.7] for _ in range(20)])
     assert not suits([rng.permutation(8) for _ in range(20)])
+
+
+def test_a_forbidden_change_does_not_heat_the_anneal():
+    def turn(longest_setup):
+        setup_times = [[0, 2, 2], [2, 0, 2], [longest_setup, 2, 0]]
+        translation = RuledTranslation(JobShop([[[0, 5]]] * 3, families=[[0], [1], [2]], setup_times=setup_times))
+        return scales.turn_ticks(translation.shop, translation.rules)
+
+    assert turn(10**6) == turn(2)

@@ -18,6 +18,11 @@ _SECONDS_PER_OPERATION = 9e-8
 _SECONDS_PER_FURTHER_CHOICE = 5e-8
 
 
+def iteration_seconds(shop: Shop) -> float:
+    further_choices = shop.choice_count - shop.operation_count
+    return 2 * (_SECONDS_PER_OPERATION * shop.operation_count + _SECONDS_PER_FURTHER_CHOICE * further_choices)
+
+
 def _direction(shop: Shop, job_before: U32, lags: I64, leaving: I64, entering: I64) -> Direction:
     """Return a direction with empty machines."""
     count = shop.operation_count
@@ -57,7 +62,7 @@ def _both_directions(shop: Shop, rules: Rules, start: Timetable, origin: int) ->
 
 
 class OperationSearch:
-    """An `polish.Annealed` whose iteration is one sweep each way."""
+    """A `polish.Annealed` whose iteration is one sweep each way."""
 
     def __init__(self, shop: Shop, rules: Rules, start: Timetable, parameters: SetupParameters, random: U64) -> None:
         count = shop.operation_count
@@ -84,8 +89,7 @@ class OperationSearch:
         self._heat: Heat | None = None
         self._heat_progress = 0.0
         self._soft_makespan = 0.0
-        further_choices = shop.choice_count - count
-        self.iteration_seconds = 2 * (_SECONDS_PER_OPERATION * count + _SECONDS_PER_FURTHER_CHOICE * further_choices)
+        self.iteration_seconds = iteration_seconds(shop)
 
     def run(self, iterations: int, progress: float) -> None:
         if self._heat is None or abs(progress - self._heat_progress) > 1 / self._parameters.stages:

@@ -66,7 +66,7 @@ def _empty_paths(shop: Shop) -> Paths:
 
 
 class OrderSearch:
-    """An `polish.Annealed`. It takes the start's jobs by their mean start, so its best may be worse than the start."""
+    """A `polish.Annealed`. It takes the start's jobs by their mean start, so its best may be worse than the start."""
 
     def __init__(self, shop: Shop, rules: Rules, start: Timetable, parameters: SetupParameters, random: U64) -> None:
         self._shop = shop

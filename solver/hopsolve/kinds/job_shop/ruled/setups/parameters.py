@@ -7,7 +7,7 @@ Course = tuple[float, float]  # at the start of an anneal, and at its end. In be
 
 @dataclass(frozen=True)
 class SetupParameters:
-    """Lengths of time are in turns: a turn is the mean duration of an operation plus the mean setup."""
+    """Lengths of time are in turns: a turn is the mean duration of an operation plus a usual setup."""
 
     quench_share: float = 0.15  # of an anneal, in which its temperature falls to 0, as setups may be tiny
 
@@ -33,6 +33,7 @@ class SetupParameters:
     # The division of time.
     network_share: float = 0.15  # of a thread's budget, at most, for one anneal of the network. The sweeps gain more
     seeded_progress: float = 0.25  # where sweeps begin from the network's timetable, so that its rough order lasts
+    ample_sweeps: float = 20.0  # per operation. With so many, sweeps find a better rough order from the hottest start
     seconds_per_squared_operation: float = 1e-5  # nominal, of one polish. Beyond it, a new start gains more
     trial_share: float = 0.08  # in a flow, for a short anneal of each kind, which shows the better one
     finish_share: float = 0.35  # of an anneal of the order of jobs, for sweeps that let the machines' orders differ

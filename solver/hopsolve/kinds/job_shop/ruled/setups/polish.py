@@ -8,7 +8,7 @@ import numpy as np
 from hopsolve.compiled.jit import U64
 from hopsolve.kinds.job_shop.ruled.calendars import NEVER
 from hopsolve.kinds.job_shop.ruled.rules import Rules
-from hopsolve.kinds.job_shop.ruled.setups import order_search
+from hopsolve.kinds.job_shop.ruled.setups import operation_search, order_search
 from hopsolve.kinds.job_shop.ruled.setups.operation_search import OperationSearch
 from hopsolve.kinds.job_shop.ruled.setups.order_search import OrderSearch
 from hopsolve.kinds.job_shop.ruled.setups.parameters import SetupParameters
@@ -68,12 +68,18 @@ class SetupPolish:
         if self._is_flow:
             timetables = self._anneal_a_flow(start, budget)
         else:
-            timetables = self._sweep(start, budget, self._parameters.seeded_progress if is_seeded else 0.0)
+            timetables = self._sweep(start, budget, self._seeded_progress(budget) if is_seeded else 0.0)
         makespan = start.makespan
         for timetable in timetables:
             if timetable.makespan < makespan:
                 makespan = timetable.makespan
                 yield timetable
+
+    def _seeded_progress(self, budget: Budget) -> float:
+        """The fewer sweeps there is time for, the more of the network's order is worth keeping."""
+        iterations = budget.left / operation_search.iteration_seconds(self._shop)
+        ample = self._parameters.ample_sweeps * self._shop.operation_count
+        return self._parameters.seeded_progress * max(1 - iterations / ample, 0.0)
 
     def _anneal_a_flow(self, start: Timetable, budget: Budget) -> Iterator[Timetable]:
         """Long setups on few machines favour the sweeps, and batches or many machines one order of jobs."""

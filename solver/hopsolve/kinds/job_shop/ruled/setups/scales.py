@@ -7,8 +7,11 @@ from hopsolve.kinds.job_shop.shop import Shop
 
 
 def turn_ticks(shop: Shop, rules: Rules) -> float:
-    """Return the mean time for which an operation keeps a machine, with a setup before it. It is at least 1."""
-    return max(float(shop.shortest_durations().mean() + rules.setup_times.mean()), 1.0)
+    """Return the usual time for which an operation keeps a machine, with a setup before it. It is at least 1."""
+    setups = rules.setup_times[rules.setup_times > 0]
+    # The median, as a change that must never happen is often written as a huge setup.
+    usual_setup = np.median(setups) * len(setups) / len(rules.setup_times) if len(setups) else 0.0
+    return max(float(shop.shortest_durations().mean() + usual_setup), 1.0)
 
 
 def breadth(shop: Shop) -> float:
