@@ -6,11 +6,14 @@ import numpy as np
 
 from hopsolve.compiled.jit import F64, I64, helper, inlined, kernel
 from hopsolve.kinds.job_shop.decode import ANY_CHOICE
+from hopsolve.kinds.job_shop.ruled import dispatch
 from hopsolve.kinds.job_shop.ruled.compiled_timing import earliest, job_free_at, time_in_order
 from hopsolve.kinds.job_shop.ruled.rules import NONE, Flags, Rules, ScoredTimetable, order_of, scored
 from hopsolve.kinds.job_shop.ruled.timing import Arrangement
 from hopsolve.kinds.job_shop.shop import Shop, Timetable
 from hopsolve.kinds.job_shop.timing import Interval
+
+_SLOWEST_CHOICE = 1.7  # against the quickest: an idle machine that is slower takes an operation only if that is wanted
 
 # The nominal cost of one list schedule, with its timing and its score.
 _CALL_SECONDS = 8e-5
@@ -201,6 +204,17 @@ def list_schedule(shop: Shop, rules: Rules, preferences: Preferences) -> ScoredT
         held = preferences.held & (timetable.choices == rules.previous_choices)
         timetable = time_in_order(shop, rules, Arrangement(order_of(shop, rules, timetable), timetable.choices, held))
     return scored(shop, rules, timetable)
+
+
+def dispatched(shop: Shop, rules: Rules, preferences: Preferences, waste_weight: float) -> ScoredTimetable:
+    """Let a shop floor that shuns waste settle the order and the machines. The keys must be in ticks."""
+    is_wanted = shop.per_choice(preferences.choices) == np.arange(shop.choice_count)
+    is_quick = shop.durations <= _SLOWEST_CHOICE * shop.per_choice(shop.shortest_durations())
+    timetable = dispatch.dispatch(shop, rules, dispatch.Urgency(preferences.keys, is_wanted | is_quick, waste_weight))
+    result = scored(shop, rules, timetable)
+    if result.score.violation == 0:
+        return result
+    return list_schedule(shop, rules, preferences._replace(keys=timetable.starts.astype(np.float64), choices=timetable.choices))
 
 
 def seconds(shop: Shop) -> float:
