@@ -121,9 +121,9 @@ def test_the_default_goal(fields, goal):
 @pytest.mark.parametrize(
     ("fields", "cost"),
     [
-        ({}, 3),  # a tenth of the mean of 30, 20 and 40
-        ({"weights": [4, 10]}, 3),
-        ({"weights": [4, 10], "due_dates": [0, 0]}, 20),  # 21, to one digit
+        ({}, 20),  # half the mean of 30, 20 and 40, to one digit
+        ({"weights": [4, 10]}, 20),
+        ({"weights": [4, 10], "due_dates": [0, 0]}, 100),  # 105, to one digit
         ({"move_cost": 0}, 0),
     ],
 )

@@ -21,7 +21,7 @@ NO_MACHINE = -1
 
 _TOLERANCE = 2.0**-43  # of the horizon: several hundred roundings of the latest time
 _COARSEST_TOLERANCE = 1e-3  # of the mean duration
-_MOVE_SHARE = 0.1  # of the mean duration: by default, an operation moves only to gain more than this
+_MOVE_SHARE = 0.5  # of the mean duration: by default, an operation moves only to gain more than this
 
 
 class Placements(NamedTuple):

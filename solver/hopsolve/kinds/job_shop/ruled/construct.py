@@ -14,6 +14,8 @@ from hopsolve.kinds.job_shop.shop import F64
 
 _PRIORITY_NOISE = 0.1  # relative, so that the starts differ
 _STRETCHES = (0.0, 3.0)  # of a job's own time. At 0 jobs are placed one after another, and higher up they interleave
+_DISPATCH_SHARE = 0.5
+_WASTE_WEIGHTS = (2.0, 40.0)  # see `dispatch.Urgency`
 _MOST_LEAD = 4.0  # how many times its own work a job with a limit begins ahead of it
 
 
@@ -21,6 +23,8 @@ def greedy(outline: Outline, rng: np.random.Generator) -> ScoredTimetable:
     """A random dispatching rule: most work remaining for the makespan, and else the weighted modified due date."""
     count = outline.shop.operation_count
     preferences = Preferences(_greedy_keys(outline, rng), np.full(count, ANY_CHOICE), np.zeros(count, np.bool_))
+    if rng.random() < _DISPATCH_SHARE:
+        return decode.dispatched(outline.shop, outline.rules, preferences, rng.uniform(*_WASTE_WEIGHTS))
     return decode.list_schedule(outline.shop, outline.rules, preferences)
 
 
@@ -37,14 +41,15 @@ def _greedy_keys(outline: Outline, rng: np.random.Generator) -> F64:
         keys += outline.origin - keys.min()
     else:
         urgency = np.maximum(rules.dues - outline.origin, work_left[firsts]) * noise
-        order = np.lexsort((urgency / np.maximum(rules.weights, np.finfo(np.float32).tiny) ** rng.uniform(),))
+        order = np.argsort(urgency / np.maximum(rules.weights, np.finfo(np.float32).tiny) ** rng.uniform())
         # A job's turn comes when the machines, evenly loaded, would have done those before it.
         turns = np.empty(shop.job_count)
         turns[order] = outline.origin + np.cumsum(work_left[firsts][order]) / shop.machine_count
         own_time = outline.first_starts - releases[shop.jobs]
         keys = np.maximum(turns, rng.uniform() * releases)[shop.jobs] + rng.uniform(*_STRETCHES) * own_time
     lead = rng.uniform(1, _MOST_LEAD) * work_left[firsts][shop.jobs]
-    return np.where(outline.last_ends < NEVER, np.minimum(keys, outline.last_ends - lead), keys)
+    capped: F64 = np.where(outline.last_ends < NEVER, np.minimum(keys, outline.last_ends - lead), keys)
+    return capped
 
 
 def pushed_back(outline: Outline) -> ScoredTimetable:

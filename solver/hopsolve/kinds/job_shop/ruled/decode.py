@@ -214,7 +214,9 @@ def dispatched(shop: Shop, rules: Rules, preferences: Preferences, waste_weight:
     result = scored(shop, rules, timetable)
     if result.score.violation == 0:
         return result
-    return list_schedule(shop, rules, preferences._replace(keys=timetable.starts.astype(np.float64), choices=timetable.choices))
+    return list_schedule(
+        shop, rules, preferences._replace(keys=timetable.starts.astype(np.float64), choices=timetable.choices)
+    )
 
 
 def seconds(shop: Shop) -> float:

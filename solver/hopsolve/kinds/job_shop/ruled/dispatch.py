@@ -66,7 +66,9 @@ def _machine_free(floor: _Floor, machine: int) -> int:
 
 
 @inlined
-def _first_choice(shop: Shop, rules: Rules, floor: _Floor, urgency: Urgency, machine: int, now: int) -> tuple[int, int, int]:
+def _first_choice(
+    shop: Shop, rules: Rules, floor: _Floor, urgency: Urgency, machine: int, now: int
+) -> tuple[int, int, int]:
     """Return the most urgent choice in a machine's queue, with its start and its end."""
     machine_free = _machine_free(floor, machine)
     last = floor.lasts[machine]

@@ -113,7 +113,8 @@ class _Encoder:
 
     def _lengths(self, starts: I64, lengths: I64) -> I64:
         """Rounding follows each job's running total, so errors do not add up."""
-        return np.minimum(self._bins(starts + lengths) - self._bins(starts), self._bin_count)
+        bins: I64 = np.minimum(self._bins(starts + lengths) - self._bins(starts), self._bin_count)
+        return bins
 
     def _work_bins(self, calendar: int, work: I64) -> I64:
         work_at_origin = calendars.work_by(self._rules.calendars, calendar, np.array([self._origin]))

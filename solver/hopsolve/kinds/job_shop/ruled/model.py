@@ -2,16 +2,16 @@
 
 from hopsolve.kinds.base import Model, Search, SearchThread
 from hopsolve.kinds.job_shop.parameters import Parameters
-from hopsolve.kinds.job_shop.ruled import bound, compiled_timing, exact
+from hopsolve.kinds.job_shop.ruled import bound, compiled_timing, exact, pacing, polish
+from hopsolve.kinds.job_shop.ruled.context import RuledContext
 from hopsolve.kinds.job_shop.ruled.contradictions import require_no_contradiction
 from hopsolve.kinds.job_shop.ruled.energy import RuledShopEnergy, whole_energy
 from hopsolve.kinds.job_shop.ruled.energy_start import known_candidate
 from hopsolve.kinds.job_shop.ruled.leniency import lenient
 from hopsolve.kinds.job_shop.ruled.parameters import RuledParameters
 from hopsolve.kinds.job_shop.ruled.rules import Score, ScoredTimetable, scored
-from hopsolve.kinds.job_shop.ruled.search import RuledContext, RuledSearch
+from hopsolve.kinds.job_shop.ruled.search import RuledSearch
 from hopsolve.kinds.job_shop.ruled.translation import RuledTranslation
-from hopsolve.network import timed_chains
 from hopsolve.search import enumeration
 from hopsolve.search.candidate import Candidate
 from hopsolve_api import JobShop, Schedule
@@ -24,9 +24,8 @@ class RuledShopModel(Model[JobShop, Schedule]):
     def __init__(self, problem: JobShop, options: Options) -> None:
         self._translation = translation = RuledTranslation(problem)
         self._context = RuledContext(translation, self.parameters)
-        shop = translation.shop
-        bins = self.parameters.network.bins_per_duration * shop.operation_count / shop.machine_count
-        self.step_seconds = timed_chains.step_seconds(shop.choice_count, bins * shop.choice_count)
+        self.step_seconds = pacing.step_seconds(translation.shop, self.parameters.network)
+        self._polishes = options.polish
         self._prove(options)
 
     def _prove(self, options: Options) -> None:
@@ -57,7 +56,10 @@ class RuledShopModel(Model[JobShop, Schedule]):
         return RuledSearch(self._context, thread)
 
     def solution(self, state: ScoredTimetable) -> Schedule:
-        return self._translation.schedule(state.timetable)
+        translation = self._translation
+        if self._polishes and state.score.violation == 0:
+            state = polish.closed_up(translation.shop, translation.rules, state)
+        return translation.schedule(state.timetable)
 
     def candidate(self, solution: Schedule) -> Candidate:
         shop = self._translation.shop

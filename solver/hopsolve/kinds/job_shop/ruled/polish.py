@@ -5,25 +5,34 @@ exactly. Limits are held by a penalty that rises while they are passed.
 """
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from hopsolve.compiled.jit import U32, U64, i64, inlined, loop_kernel, u64
 from hopsolve.compiled.noise import below, uniform
+from hopsolve.kinds.job_shop.ruled import decode, moves, paths
 from hopsolve.kinds.job_shop.ruled import graph as graphs
-from hopsolve.kinds.job_shop.ruled import moves, paths
 from hopsolve.kinds.job_shop.ruled.calendars import Calendars
+from hopsolve.kinds.job_shop.ruled.decode import Preferences
 from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import PolishParameters
 from hopsolve.kinds.job_shop.ruled.records import BEST, CURRENT, Graph, graph_of
-from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable, scored
-from hopsolve.kinds.job_shop.shop import Timetable
+from hopsolve.kinds.job_shop.ruled.rules import Rules, ScoredTimetable, held_in, scored
+from hopsolve.kinds.job_shop.shop import Shop, Timetable
+from hopsolve.search.budget import CHUNK_SECONDS, Budget
 
-TIMING_SECONDS = 1.6e-8  # nominal, of timing one operation, which is the unit of work
+# The nominal cost of timing one operation, which is the unit of work.
+_TIMING_SECONDS = 1.7e-8
+_CALENDAR_SECONDS = 1.6e-8
+_FEWEST_TEMPERATURES = 12
+_OPERATIONS_PER_COPY_WORK = 8
 _WORK_PER_TRY = 4
 _OPERATIONS_PER_STRAY = 24  # with more strays, the order is sorted again
 _TRIES_PER_PATH = 0.5  # per operation on it
+
+_CLOSING_PASSES = 3  # each opens gaps for the next
 
 _PENALTY_FACTOR = 1.25
 _MOST_PENALTY = 1e6  # in first penalties
@@ -59,7 +68,7 @@ def _keep_if_best(graph: Graph, best: Timetable) -> None:
         best.starts[operation] = node.start
         best.ends[operation] = node.end
         best.choices[operation] = node.choice
-    graph.tally[0].work += len(graph.order) // 8
+    graph.tally[0].work += len(graph.order) // _OPERATIONS_PER_COPY_WORK
 
 
 @inlined
@@ -136,16 +145,17 @@ def _anneal(
 
 
 class Annealing:
-    """One anneal from a timetable. The caller moves its progress from 0 to 1."""
+    """One anneal from a timetable."""
 
     def __init__(
-        self, outline: Outline, start: ScoredTimetable, parameters: PolishParameters, random: U64, heat: float = 1.0
+        self, outline: Outline, start: ScoredTimetable, parameters: PolishParameters, random: U64, heat: float
     ) -> None:
-        """`heat` scales the start temperature."""
+        """`heat` scales the temperatures."""
         rules = outline.rules
         self._outline = outline
         self._parameters = parameters
         self._heat = heat
+        self._timing_seconds = _TIMING_SECONDS + _CALENDAR_SECONDS * rules.has_calendars
         self._graph = graph_of(outline.shop, rules, outline.blank_graph, start.timetable)
         self._chooser = _Chooser(
             random=random,
@@ -165,23 +175,44 @@ class Annealing:
         self._least_penalty = parameters.first_penalty * outline.mean_weight
         self._penalty = self._least_penalty
 
-    def run(self, work: int, progress: float) -> None:
+    def improve(self, budget: Budget) -> Iterator[ScoredTimetable]:
+        """Cool so that the anneal ends with the budget. Yield each new best timetable."""
+        seconds = budget.left
+        chunk_seconds = min(CHUNK_SECONDS, seconds / _FEWEST_TEMPERATURES)
+        rank = self._rank()
+        while len(self._chooser.movable) > 0 and not budget.over:
+            self._run(1 + int(chunk_seconds / self._timing_seconds), progress=1 - budget.left / seconds)
+            budget.spend(chunk_seconds)
+            if self._rank() < rank:
+                rank = self._rank()
+                yield scored(self._outline.shop, self._outline.rules, self._best.copy())
+
+    def _run(self, work: int, progress: float) -> None:
         outline = self._outline
         parameters = self._parameters
-        if len(self._chooser.movable) == 0:
-            return
-        hot = max(self._heat * parameters.start_temperature, parameters.end_temperature)
-        temperature = hot * (parameters.end_temperature / hot) ** progress * outline.mean_duration * outline.mean_weight
+        hot = self._heat * parameters.start_temperature
+        cold = min(self._heat, 1) * parameters.end_temperature
+        temperature = hot * (cold / hot) ** progress * outline.mean_duration * outline.mean_weight
         if _anneal(self._graph, outline.rules.calendars, self._chooser, self._best, temperature, self._penalty, work):
             self._penalty = max(self._penalty / _PENALTY_FACTOR, self._least_penalty)
         else:
             self._penalty = min(self._penalty * _PENALTY_FACTOR, _MOST_PENALTY * self._least_penalty)
 
-    @property
-    def rank(self) -> tuple[float, float]:
+    def _rank(self) -> tuple[float, float]:
         """The violation and the cost of the best timetable."""
         cost, violation, makespan = self._graph.totals[BEST].item()
         return violation, cost + self._graph.makespan_weight * makespan
 
-    def best(self) -> ScoredTimetable:
-        return scored(self._outline.shop, self._outline.rules, self._best.copy())
+
+def closed_up(shop: Shop, rules: Rules, state: ScoredTimetable) -> ScoredTimetable:
+    """Move operations into earlier gaps on their machines, so that none waits needlessly. The score gets no worse."""
+    for _ in range(_CLOSING_PASSES):
+        timetable = state.timetable
+        stays = held_in(rules, timetable) & (timetable.starts == rules.previous_starts)
+        closed = decode.list_schedule(
+            shop, rules, Preferences(timetable.starts.astype(np.float64), timetable.choices, stays)
+        )
+        if closed.score > state.score or np.array_equal(closed.timetable.starts, timetable.starts):
+            break
+        state = closed
+    return state

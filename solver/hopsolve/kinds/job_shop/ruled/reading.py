@@ -42,7 +42,9 @@ def _preferences(
 
 def preferences(binned: BinnedShop, state: TimedState, parameters: NetworkParameters) -> Preferences:
     chains = binned.chains
-    moments, choices, held = _preferences(chains, state, binned.previous_bins, parameters.key_share, parameters.sure_output)
+    moments, choices, held = _preferences(
+        chains, state, binned.previous_bins, parameters.key_share, parameters.sure_output
+    )
     return Preferences(binned.origin + moments * binned.width, choices, held)
 
 

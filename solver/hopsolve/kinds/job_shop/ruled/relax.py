@@ -11,23 +11,27 @@ import numpy as np
 
 from hopsolve.compiled.lanes import LANES
 from hopsolve.kinds.base import SearchThread
-from hopsolve.kinds.job_shop.ruled import decode, encode, reading
+from hopsolve.kinds.job_shop.ruled import decode, dispatch, encode, reading
 from hopsolve.kinds.job_shop.ruled.encode import Aims, BinnedShop, Windows
 from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import NetworkParameters
-from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable
+from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable, best_of
+from hopsolve.kinds.job_shop.shop import Timetable
 from hopsolve.network import timed_chains
 from hopsolve.network.schedule import Schedule
 from hopsolve.network.timed_chains import TimedChainNetwork, TimedTuning
 from hopsolve.search.budget import Budget
+from hopsolve_api.options import Anneal
 
 _FEWEST_STEPS = 2  # of a stage, even with no time for them
+_LEAST_MARGIN = 1.5  # of a window, in the bins of the stage before, which are all that is known of its middle
 
 
 class AnnealRequest(NamedTuple):
     horizon: int  # in ticks: no operation ends later
     aims: Aims
     seconds: float
+    guide: Timetable | None = None  # if given, most jobs stay near their times in it
 
 
 class _Stage(NamedTuple):
@@ -52,12 +56,18 @@ class ShopAnneal:
         parameters = self._parameters
         decode_seconds = decode.seconds(self._outline.shop)
         budget = budget.part(max(min(self._request.seconds, budget.left - decode_seconds), 0))
-        count = int(np.clip(budget.left / self._shortest_stage(), 1, parameters.stages))
-        whole = Schedule(1, parameters.start_temperature, parameters.end_temperature, "geometric")
+        count = 1
+        hottest = parameters.guided_start_temperature
+        if self._request.guide is None:
+            count = int(np.clip(budget.left / self._shortest_stage(), 1, parameters.stages))
+            hottest = parameters.start_temperature
+        if self._thread.options.anneal != Anneal():  # the caller's schedule is that of one stage
+            count = 1
+        whole = Schedule(1, hottest, parameters.end_temperature, "geometric")
         whole = whole.overridden(self._thread.options.anneal)
         temperatures = whole.temperatures(np.linspace(0, 1, count + 1)).tolist()
-        stage = None
-        timetables = []
+        stage: _Stage | None = None
+        best: ScoredTimetable | None = None
         for number in range(count):
             part = budget.part(budget.left / (count - number))
             is_decoded = (number + 1) / count > parameters.decode_from_progress
@@ -65,11 +75,11 @@ class ShopAnneal:
             stage = self._next_stage(stage, annealing_seconds, count)
             schedule = Schedule(stage.steps, temperatures[number], temperatures[number + 1], whole.shape)
             for timetable in self._decodings(stage, schedule, part, is_decoded):
-                timetables = [min([*timetables, timetable], key=lambda timetable: timetable.score)]
+                best = timetable if best is None else best_of(best, timetable)
             if budget.over:
                 break
         assert stage is not None
-        return timetables[0] if timetables else self._decoded(stage, budget)
+        return self._decoded(stage, budget) if best is None else best
 
     def _shortest_stage(self) -> float:
         choices = self._outline.shop.choice_count
@@ -88,12 +98,16 @@ class ShopAnneal:
         shop = self._outline.shop
         budget.spend(decode.seconds(shop))
         preferences = reading.preferences(stage.binned, stage.network.state, self._parameters)
-        return decode.list_schedule(shop, self._outline.rules, preferences)
+        rules = self._outline.rules
+        if rules.has_moves or self._thread.rng.random() >= self._parameters.dispatch_share:
+            return decode.list_schedule(shop, rules, preferences)
+        budget.spend(dispatch.seconds(shop))
+        return decode.dispatched(shop, rules, preferences, self._parameters.waste_weight)
 
     def _next_stage(self, former: _Stage | None, seconds: float, stage_count: int) -> _Stage:
         outline = self._outline
         parameters = self._parameters
-        windows = self._whole if former is None else self._narrowed(former)
+        windows = self._first_windows() if former is None else self._narrowed(former)
         width = self._bin_width(windows, seconds * stage_count / parameters.fewest_steps)
         binned = encode.binned(outline, windows, self._request.aims, width, parameters)
         most_steps = parameters.most_steps / stage_count
@@ -115,8 +129,21 @@ class ShopAnneal:
 
     def _narrowed(self, former: _Stage) -> Windows:
         parameters = self._parameters
-        margin = max(parameters.window_margin * self._outline.mean_duration / former.binned.width, 1.5)
+        margin = max(parameters.window_margin * self._outline.mean_duration / former.binned.width, _LEAST_MARGIN)
         likely = reading.likely_windows(former.binned, former.network.state, parameters.window_spreads, margin)
+        return self._within_whole(likely)
+
+    def _first_windows(self) -> Windows:
+        guide = self._request.guide
+        if guide is None:
+            return self._whole
+        shop = self._outline.shop
+        is_free = self._thread.rng.random(shop.job_count) < self._parameters.free_jobs / shop.job_count
+        radius = int(self._parameters.guide_radius * self._outline.mean_duration)
+        radii = np.where(is_free[shop.jobs], self._request.horizon, radius)
+        return self._within_whole(Windows(guide.starts - radii, guide.ends + radii))
+
+    def _within_whole(self, likely: Windows) -> Windows:
         first_starts = np.clip(likely.first_starts, self._whole.first_starts, self._whole.last_ends)
         return Windows(first_starts, np.clip(likely.last_ends, first_starts, self._whole.last_ends))
 

@@ -95,3 +95,7 @@ def held_in(rules: Rules, timetable: Timetable) -> Flags:
     """Tell which operations start no sooner than in the previous plan, on the same machine."""
     held: Flags = (timetable.choices == rules.previous_choices) & (timetable.starts >= rules.previous_starts)
     return held & (rules.move_cost > 0)
+
+
+def best_of(first: ScoredTimetable, second: ScoredTimetable) -> ScoredTimetable:
+    return second if second.score < first.score else first
