@@ -188,7 +188,7 @@ def test_the_wire_tells_zero_from_absent():
     breaks = [{"start": -5, "end": 0}, {"machine": 1, "start": 50}, {"start": 60, "end": np.inf}]
     absent = received(request_with(previous=previous, breaks=breaks))
     zero = received(request_with(previous=previous, now=0, move_cost=0))
-    assert (absent.now, absent.move_cost) == (None, 1)
+    assert (absent.now, absent.move_cost) == (None, 5)
     assert (zero.now, zero.move_cost) == (0, 0)
     assert absent.breaks.tolist() == [[0, -5, 0], [1, 50, np.inf], [0, 60, np.inf]]
 
