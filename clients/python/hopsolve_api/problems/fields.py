@@ -29,6 +29,7 @@ MAX_MAGNITUDE = 1e100  # squares of values, summed, must stay finite
 REAL_DTYPE_KINDS = "biuf"  # NumPy's letters for booleans, integers, unsigned integers and floats
 
 _LISTS = (list, tuple, range)  # made once, as every item of a shop is held against it
+_NUMPY_TIMES = (np.datetime64, np.timedelta64)
 _LARGEST_INTEGER = 2.0**63  # sys.maxsize, once it is a float
 _LARGEST_NUMBERS = (_LARGEST_INTEGER, 2.0**64, sys.float_info.max, math.inf)
 _32_BIT_TYPES = (np.int32, np.uint32, np.float32)  # the largest number of a narrower type may well be a real cost
@@ -48,8 +49,18 @@ def is_list(value: object) -> bool:
     return isinstance(value, _LISTS) or (isinstance(value, np.ndarray) and value.ndim > 0)
 
 
+def _refuse_numpy_time(value: object, name: str) -> None:
+    """NumPy would pass it off as an integer, in a unit that nobody chose."""
+    if isinstance(value, _NUMPY_TIMES):
+        raise InputError(
+            f"{name} is {value}, a NumPy {type(value).__name__}; "
+            'expected a plain number, such as (moment - start) / np.timedelta64(1, "m")'
+        )
+
+
 def number(value: Any, name: str) -> float:
     """A finite number. A whole one is returned as an `int`."""
+    _refuse_numpy_time(value, name)
     if not isinstance(value, Real | Decimal):
         raise InputError(f"{name} is {reprlib.repr(value)}, which is not a number")
     if isinstance(value, np.floating):
@@ -64,6 +75,7 @@ def number(value: Any, name: str) -> float:
 
 
 def integer(value: Any, name: str, lowest: int = 1, highest: int = MAX_COUNT) -> int:
+    _refuse_numpy_time(value, name)
     is_whole = isinstance(value, int | np.integer) or (isinstance(value, float) and value.is_integer())
     if not is_whole or isinstance(value, bool) or not lowest <= value <= highest:
         raise InputError(f"{name} is {reprlib.repr(value)}; expected an integer from {lowest} to {highest}")
@@ -91,6 +103,7 @@ def cost(value: Any, name: str, worst: float = math.inf) -> float:
     if value is None:
         return math.inf
     if isinstance(value, np.generic):
+        _refuse_numpy_time(value, name)
         value = value.item()
     if isinstance(value, int | float) and abs(value) >= EXACT_LIMIT:
         fits_float = isinstance(value, float) or abs(value) <= sys.float_info.max
@@ -131,6 +144,7 @@ def _floats(value: Any, name: str, depth: int, worst: float | None) -> Table:
         value = list(value)
     is_special_array = isinstance(value, np.ndarray) and type(value) is not np.ndarray  # `np.ma` is slow to import
     if is_special_array and np.ma.is_masked(value):  # type: ignore[no-untyped-call, unused-ignore]
+        _refuse_numpy_time(np.asarray(value).flat[0], name)
         value = value.tolist()  # masked entries become None; asarray would expose what is under the mask
     try:
         array = np.asarray(value)
