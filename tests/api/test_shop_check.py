@@ -193,3 +193,10 @@ def test_explain_gives_ends_setups_lateness_and_moves():
 
 def test_explain_takes_a_schedule_that_breaks_a_rule():
     assert [row["end"] for row in JobShop(TWO, deadlines=[1, 1]).explain([[0], [0]])] == [10, 5]
+
+
+@pytest.mark.parametrize("goal", ["makespan", "weighted_completion"])
+@pytest.mark.parametrize("start", [{"release_times": [1.8e9]}, {"now": 1.8e9}, {"breaks": [[0, 0, 1.8e9]]}])
+def test_rounding_hides_no_tenth_of_a_second_at_unix_times(goal, start):
+    problem = JobShop([[[0, 3.5]]], downtime=[[0, 1, 2]], minimize=goal, **start)
+    assert problem.rules.tolerance < problem.rounding * 1.8e9 < 0.1

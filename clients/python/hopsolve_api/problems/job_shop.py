@@ -29,7 +29,8 @@ OperationLike = Sequence[float] | Sequence[Sequence[float]]  # [machine, duratio
 DatesLike = ArrayLike | Sequence[float | None]
 RowsLike = ArrayLike | Sequence[Sequence[float | None]]
 
-_ROUNDING_WITH_RULES = 1e-9  # lateness is a difference of times, which keeps fewer of their digits
+_ROUNDING_OF_LATENESS = 1e-9  # lateness is a difference of times, which keeps fewer of their digits
+_USUAL_END = 1 / 16  # of the horizon, which has all work run one by one after the last break
 _ALWAYS_HASHED = ("jobs", "release_times")
 # How a message about a shop without labels refers to operations, jobs and machines.
 _NUMBERED = re.compile(r"job (?P<job>\d+)(?: operation (?P<step>\d+))?|machine \d+|machines [\d, and]+(?:more)?")
@@ -242,11 +243,16 @@ class JobShop(Problem[Schedule]):
     @cached_property
     def rounding(self) -> float:
         """Each operation on the longest path rounds once. Such a path crosses about every job and every step."""
-        if self.has_rules and self.rules.tolerance > 0:
-            return _ROUNDING_WITH_RULES
         shop = self.operations
         path_length = shop.job_count + int(np.diff(shop.job_starts).max())
-        return ROUNDING + path_length * EPSILON / 2
+        if not self.has_rules or self.rules.tolerance == 0:
+            return ROUNDING + path_length * EPSILON / 2
+        if self.goal == "weighted_tardiness":
+            return _ROUNDING_OF_LATENESS
+        # Under rules, each of those operations may be off by the tolerance, which is a length of time.
+        rules = self.rules
+        end = max(shop.releases.max(), rules.now, _USUAL_END * rules.horizon)
+        return float(ROUNDING + path_length * rules.tolerance / end)
 
     def describe(self) -> str:
         jobs = counted(self.operations.job_count, "job")
