@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from operator import itemgetter
 from typing import Any, Generic, TypeVar, get_args
 
-from hopsolve_api import wire
+from hopsolve_api import old_servers, wire
 from hopsolve_api.encoding import MAX_ENCODING_BYTES, Encoding
 from hopsolve_api.errors import InputError, ServerError
 from hopsolve_api.jobs import Job, JobPage, JobState, ServerInfo
@@ -30,6 +30,7 @@ class Call(Generic[T]):
     kind: str = ""  # of the problem, where a response does not name it
     labels: Mapping[str, Any] | None = None  # the caller's own objects, which travel as text
     outlasts_restart: bool = False
+    precondition: "Call[None] | None" = None  # made first, and raises if this call must not be
 
     def request(self) -> bytes:
         return wire.write(f"{self.method}Request", **self.content)
@@ -42,15 +43,15 @@ class JobId(str):
     """A job's id. It carries the problem's labels, which come back from the server only as text."""
 
     labels: Mapping[str, Any] | None = None
+    newer_fields: Sequence[str] = ()  # of the problem, which an old server would drop
 
 
 def solve(problem: Problem[S], options: OptionArguments) -> Call[Result[S]]:
     def convert(response: Message) -> Result[S]:
-        result: Result[S] = response["result"]
-        return result.about(problem)
+        return _result_about(problem, response["result"])
 
     content = _problem_and_options(problem, options)
-    return Call("Solve", content, convert, problem.kind, problem.all_labels())
+    return _about_problem(problem, Call("Solve", content, convert, problem.kind, problem.all_labels()))
 
 
 def stream(problem: Problem[S], options: OptionArguments) -> Call[Improvement[S] | Result[S]]:
@@ -58,23 +59,22 @@ def stream(problem: Problem[S], options: OptionArguments) -> Call[Improvement[S]
         improvement: Improvement[S] | None = response.get("improvement")
         if improvement is not None:
             return improvement
-        result: Result[S] = response["result"]
-        return result.about(problem)
+        return _result_about(problem, response["result"])
 
     content = _problem_and_options(problem, options)
-    return Call("StreamSolve", content, convert, problem.kind, problem.all_labels())
+    return _about_problem(problem, Call("StreamSolve", content, convert, problem.kind, problem.all_labels()))
 
 
 def encode(problem: Problem[Any]) -> Call[Encoding]:
     require_problem(problem)
     content = {"problem": problem, "max_response_bytes": MAX_ENCODING_BYTES}
-    return Call("Encode", content, Encoding.from_response)
+    return _about_problem(problem, Call("Encode", content, Encoding.from_response))
 
 
 def check(problem: Problem[S], solution: S | Mapping[str, Any] | Sequence[Any]) -> Call[Verdict]:
     require_problem(problem)
     content = {"problem": problem, "solution": problem.bare_solution(solution)}
-    return Call("Check", content, lambda response: Verdict(**response))
+    return _about_problem(problem, Call("Check", content, lambda response: Verdict(**response)))
 
 
 def info() -> Call[ServerInfo]:
@@ -85,10 +85,11 @@ def submit(problem: Problem[Any], options: OptionArguments, request_id: str | No
     def convert(response: Message) -> JobId:
         job_id = JobId(response["job"].id)
         job_id.labels = problem.all_labels()
+        job_id.newer_fields = old_servers.newer_fields(problem)
         return job_id
 
     content = _problem_and_options(problem, options) | {"request_id": request_id}
-    return Call("SubmitJob", content, convert)
+    return _about_problem(problem, Call("SubmitJob", content, convert))
 
 
 def job(job_id: str, wait: bool) -> Call[Job]:
@@ -137,8 +138,33 @@ def _problem_and_options(problem: Problem[Any], arguments: OptionArguments) -> M
     return {"problem": problem, "options": options}
 
 
+def _about_problem(problem: Problem[Any], call: Call[T]) -> Call[T]:
+    """Ask for the server's version first, if an old one would drop a part of the problem."""
+    newer_fields = old_servers.newer_fields(problem)
+    if not newer_fields:
+        return call
+
+    def require_support(response: Message) -> None:
+        old_servers.require_support(response["version"], newer_fields)
+
+    return replace(call, precondition=Call("GetServerInfo", {}, require_support))
+
+
+def _result_about(problem: Problem[S], result: Result[S]) -> Result[S]:
+    """Behind one address, the server that solved may be older than the one that gave its version."""
+    old_servers.require_support(result.run.version, old_servers.newer_fields(problem))
+    return result.about(problem)
+
+
 def _about_job(method: str, job_id: str, convert: Callable[[Message], T], **content: object) -> Call[T]:
     if not isinstance(job_id, str):
         raise InputError(f"expected a job's id, not {type(job_id).__name__}")
-    labels = job_id.labels if isinstance(job_id, JobId) else None
-    return Call(method, {"id": job_id, **content}, convert, labels=labels)
+    known = job_id if isinstance(job_id, JobId) else JobId(job_id)
+
+    def convert_checked(response: Message) -> T:
+        found: Job | None = response.get("job")
+        if found is not None and found.result is not None:
+            old_servers.require_support(found.result.run.version, known.newer_fields)
+        return convert(response)
+
+    return Call(method, {"id": job_id, **content}, convert_checked, labels=known.labels)

@@ -114,6 +114,8 @@ class Client(Connection[grpc.Channel]):
 
     def _wait(self, call: Call[T], timeout: float | None) -> T:
         attempts = Attempts(self.address, timeout, call.outlasts_restart)
+        if call.precondition is not None:
+            self._wait(call.precondition, timeout)
         request = call.request()
         while True:
             try:
@@ -123,6 +125,8 @@ class Client(Connection[grpc.Channel]):
 
     def _follow(self, call: Call[T], timeout: float | None) -> Generator[T, None, None]:
         attempts = Attempts(self.address, timeout, outlasts_restart=False)
+        if call.precondition is not None:
+            self._wait(call.precondition, timeout)
         responses = self._send(call.method, call.request(), attempts.begin())
         try:
             for response in responses:
@@ -221,6 +225,8 @@ class AsyncClient(Connection[grpc.aio.Channel]):
 
     async def _wait(self, call: Call[T], timeout: float | None) -> T:
         attempts = Attempts(self.address, timeout, call.outlasts_restart)
+        if call.precondition is not None:
+            await self._wait(call.precondition, timeout)
         request = call.request()
         while True:
             try:
@@ -230,6 +236,8 @@ class AsyncClient(Connection[grpc.aio.Channel]):
 
     async def _follow(self, call: Call[T], timeout: float | None) -> AsyncGenerator[T, None]:
         attempts = Attempts(self.address, timeout, outlasts_restart=False)
+        if call.precondition is not None:
+            await self._wait(call.precondition, timeout)
         responses = self._send(call.method, call.request(), attempts.begin())
         try:
             async for response in responses:
