@@ -108,3 +108,7 @@ test("the legend explains only the marks that a plan has", () => {
     assert.ok(meanings(week, gear).includes(meaning), meaning);
   }
 });
+
+test("what is due at midnight is due on the day before", () => {
+  assert.equal(dueText(week, Date.UTC(2027, 2, 5) / 1000), "end of Thu 2027-03-04");
+});

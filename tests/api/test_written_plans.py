@@ -4,9 +4,10 @@ import openpyxl
 import pytest
 
 from benchmarks import weeks
-from hopsolve_api import InputError, JobShop, Schedule, Tsp, read_solution, write_plan
+from hopsolve_api import InputError, JobShop, Schedule, Tsp, read, read_solution, replan, write_plan
 from hopsolve_api.errors import BrokenRule
 from hopsolve_api.formats.solutions import plan_summary
+from hopsolve_api.plots import shop_marks
 from tests.api.plans import dated, resave, rows_of, save_rows
 
 SHOP = dated(
@@ -21,7 +22,7 @@ PLAN = Schedule([[0, 60], [75]])
 
 
 def test_the_csv_files_have_pauses_setups_and_lateness(tmp_path):
-    plan, machines, late = write_plan(tmp_path / "plan.csv", SHOP, PLAN)
+    plan, machines, _, late = write_plan(tmp_path / "plan.csv", SHOP, PLAN)
     assert plan.read_text().splitlines() == [
         "job,step,machine,start,end,starts at,ends at,setup before (minutes),due at,late by (minutes)",
         "'=A1,1,Saw,0,60,2027-01-04 06:00,2027-01-04 07:00,0,2027-01-04 14:20,",
@@ -39,13 +40,13 @@ def test_the_csv_files_have_pauses_setups_and_lateness(tmp_path):
 def test_a_list_of_an_older_plan_does_not_stay_beside_the_new_one(tmp_path):
     write_plan(tmp_path / "plan.csv", SHOP, PLAN)
     write_plan(tmp_path / "plan.csv", SHOP.replace(due_dates=None), PLAN)
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["plan.csv", "plan.machines.csv"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["plan.csv", "plan.machines.csv", "plan.orders.csv"]
 
 
 def test_the_workbook_has_dates_keeps_text_as_text_and_is_read_back(tmp_path):
     (file,) = write_plan(tmp_path / "plan.xlsx", SHOP, PLAN)
     book = openpyxl.load_workbook(file)
-    assert book.sheetnames == ["Plan", "By machine", "Late orders"]
+    assert book.sheetnames == ["Plan", "By machine", "All orders", "Late orders"]
     plan = book["Plan"]
     assert (plan["A2"].value, plan["A2"].data_type, plan["A4"].value) == ("=A1", "s", "007")
     assert plan["G3"].value == datetime(2027, 1, 4, 16, 30)
@@ -59,6 +60,54 @@ def test_the_summary_names_the_late_orders():
         "1 of 2 orders is late, by 2 h 10 min in all:",
         "  =A1: 2 h 10 min late, due at 2027-01-04 14:20",
     ]
+
+
+def test_all_orders_are_listed_with_the_least_slack_first(tmp_path):
+    problem = dated([[[0, 60]]] * 3, due_dates=[None, 200, 170])
+    _, _, orders, _ = write_plan(tmp_path / "plan.csv", problem, Schedule([[0], [60], [120]]))
+    assert orders.read_text().splitlines() == [
+        "job,ends at,due at,slack (minutes)",
+        "C,2027-01-04 09:00,2027-01-04 08:50,-10",
+        "B,2027-01-04 08:00,2027-01-04 09:20,80",
+        "A,2027-01-04 07:00,,",
+    ]
+
+
+def test_what_is_due_at_midnight_is_due_on_the_day_before(tmp_path):
+    midnight = 18 * 60
+    problem = dated([[[0, midnight + 60]]], due_dates=[midnight])
+    plan = Schedule([[0]])
+    assert plan_summary.sentences(problem, plan)[-1] == "  A: 1 h late, due at the end of 2027-01-04"
+    for file in write_plan(tmp_path / "plan.csv", problem, plan):
+        assert rows_of(file)[0]["due at"] == "2027-01-04"
+    with pytest.raises(InputError, match="deadline of the end of 2027-01-04"):
+        problem.replace(deadlines=[midnight]).check(plan)
+
+
+def test_a_stop_in_running_work_is_listed_and_drawn_as_downtime(tmp_path):
+    shop = dated([[[0, 30], [0, 60]]])
+    problem = replan(shop.replace(downtime=[[0, 40, 100]]), (shop, Schedule([[0, 30]])), now=45)
+    _, machines, *_ = write_plan(tmp_path / "plan.csv", problem, Schedule([[0, 30]]))
+    assert [(row["work (minutes)"], row["change"], row["machine down"]) for row in rows_of(machines)] == [
+        ("30", "finished", ""),
+        ("60", "begun", "2027-01-04 06:40 to 2027-01-04 07:40"),
+    ]
+    downtime = shop_marks.closures(problem, 0, 150).downtime
+    assert (downtime.starts.tolist(), downtime.ends.tolist()) == ([40], [100])
+
+
+def test_a_machines_list_leaves_out_planning_columns_and_empty_ones(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.title = "Operations"
+    for row in (["Order", "Machine", "Duration (min)", "Remark"], ["A", "Saw", 30]):
+        book.active.append(row)
+    orders = book.create_sheet("Orders")
+    for row in (["Order", "Due date", "Customer"], ["A", "2027-01-05", "Acme"]):
+        orders.append(row)
+    book.save(tmp_path / "shop.xlsx")
+    problem = read(tmp_path / "shop.xlsx", start="2027-01-04 06:00")
+    _, machines, *_ = write_plan(tmp_path / "plan.csv", problem, Schedule([[0]]))
+    assert list(rows_of(machines)[0])[-3:] == ["work (minutes)", "due at", "Customer"]
 
 
 def test_only_a_valid_plan_of_a_shop_is_written(tmp_path):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Literal, NamedTuple
 
 Use = Literal["used", "carried", "ignored", "refused"]
@@ -87,6 +87,18 @@ class Clock(NamedTuple):
             return None
         return moment.isoformat(" ", "seconds" if moment.second else "minutes")
 
+    def day_ending_at(self, time: float) -> date | None:
+        """`None` unless the time is a midnight. To a planner, work that is due then is due on the day before."""
+        moment = self.moment(time)
+        if moment is None or moment == datetime.min or moment.time() != datetime.min.time():
+            return None
+        return moment.date() - timedelta(days=1)
+
+    def due_text(self, time: float) -> str | None:
+        """Like `date_text`, for a due date or a deadline in a sentence."""
+        day = self.day_ending_at(time)
+        return self.date_text(time) if day is None else f"the end of {day}"
+
 
 @dataclass(frozen=True)
 class UserRows:
@@ -106,6 +118,7 @@ class UserRows:
     roles: Mapping[str, int]  # the column of each role that the table has
     pairs: Iterable[Sequence[int]] = ()  # an array will do
     delimiter: str | None = None  # of a text file
+    order_roles: Mapping[str, int] = field(default_factory=dict)  # of the columns that a sheet of orders has added
 
 
 class DoneOperation(NamedTuple):
@@ -154,6 +167,6 @@ class Origin:
     cost_heading: str = ""  # what a matrix calls its costs, such as `Drive time (min)`
     done: Sequence[DoneOperation] = ()
     running: Sequence[RunningOperation] = ()
-    downtime_as_breaks: Sequence[tuple[int, float, float]] = ()  # the rows of `breaks` that `running` work met
+    downtime_as_breaks: Sequence[tuple[int, float, float]] = ()  # the rows of `breaks` that stop running work
     replanning: Replanning | None = None
     has_shop_options: bool = False  # whether the reader has honoured `start`, `now` and the like itself

@@ -23,7 +23,8 @@ REPORT = "report.html"
 INTERRUPTED = ".interrupted"
 SOLUTION_SUFFIXES = (".tour", ".sln", ".csv")
 CHART = ".chart"  # the suffix of a chart's data, as the report is written without the problems
-LIST_SUFFIXES = (".machines.csv", ".late.csv", ".changes.csv")  # these lie in `LISTS`, so `RESULTS` has one CSV each
+# These lie in `LISTS`, so `RESULTS` has one CSV each.
+LIST_SUFFIXES = (".machines.csv", ".orders.csv", ".late.csv", ".changes.csv")
 PLAN_SUFFIXES = (".xlsx", *LIST_SUFFIXES)
 SUFFIXES = (".json", ".png", CHART, *SOLUTION_SUFFIXES, *PLAN_SUFFIXES)  # of the files of one result
 

@@ -37,7 +37,7 @@ class RunningSolve:
 
     def __str__(self) -> str:
         sides = [f"{name} {figure(self._best[side])}" for side, name in SIDE_NAMES.items() if side in self._best]
-        answers = ", ".join(sides) or "no answer yet"
+        answers = f"{', '.join(sides)} so far" if sides else "no answer yet"
         return f"{self._name}: {self.seconds:.1f} s, {answers} ({self._description})"
 
 

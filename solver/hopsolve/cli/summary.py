@@ -136,11 +136,13 @@ def _totals_in_words(rows: Collection[SummaryRow]) -> str:
     current = [row for row in rows if not row.outdated]
     standings = Counter(row.standing for row in current)
     interrupted = sum(row.done == "no" for row in current)
+    alone = sum(row.done == "yes" and row.standing is None and row.baseline_seconds is None for row in current)
     counts = {
         **{f"won by {name}": standings[side] for side, name in SIDE_NAMES.items()},
         "won against nothing or only OR-Tools' start": standings["walkover"],
         "tied": standings["tie"],
-        "with no winner": standings[None] - interrupted,
+        "with no winner": standings[None] - interrupted - alone,
+        "without OR-Tools": alone,
         "interrupted": interrupted,
         "outdated": len(rows) - len(current),
     }

@@ -38,14 +38,17 @@ def machines_of_rows(problem: JobShop) -> Indices:
 
 
 def closures(problem: JobShop, first: float, last: float) -> Closures:
-    """Return what lies between these times of each break and downtime."""
+    """Return what lies between these times of each break and downtime. A stop in running work is downtime too."""
+    interruptions = problem.interruptions()
     breaks = []
     downtime = []
     for row, machine in enumerate(machines_of_rows(problem).tolist()):
         calendar = problem.rules.calendars.get(machine)
         if calendar is not None:
             breaks.append(_in_row(row, _between(calendar.breaks, first, last)))
-            downtime.append(_in_row(row, _between(calendar.downtime, first, last)))
+            _, starts, ends = interruptions[interruptions[:, 0] == machine].T
+            stops = calendar.downtime.joined(Spans.merged(starts, ends))
+            downtime.append(_in_row(row, _between(stops, first, last)))
     return Closures(Stretches.joined(breaks), Stretches.joined(downtime))
 
 

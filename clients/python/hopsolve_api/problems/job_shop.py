@@ -323,14 +323,22 @@ class JobShop(Problem[Schedule]):
         names = [row[column] if column < len(row) else "" for row in rows]
         return names if all(names) else None
 
-    def time_in_words(self, time: float) -> str:
+    def time_in_words(self, time: float, *, is_due: bool = False) -> str:
         """Where the shop has dates, both the date and the number, as a plan may be edited by either."""
         number = int_if_whole(time)
         clock = self.clock
-        date = clock.date_text(time) if clock else None
-        if clock is None or date is None:
+        if clock is None:
+            return str(number)
+        date = clock.due_text(time) if is_due else clock.date_text(time)
+        if date is None:
             return str(number)
         return f"{date} ({clock.unit_name} {number:.10g})"
+
+    def interruptions(self) -> Table:
+        """Return the rows of `breaks` that were downtime, until it met running work."""
+        stated = set(() if self.origin is None else self.origin.downtime_as_breaks)
+        rows = self.breaks.tolist() if stated and self.breaks is not None else []
+        return np.array([row for row in rows if tuple(row) in stated]).reshape(-1, 3)
 
     def operation_name(self, operation: int) -> str:
         """How a message refers to an operation, which is numbered as in `operations`."""

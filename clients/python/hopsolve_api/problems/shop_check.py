@@ -172,5 +172,5 @@ class Check:
         if job is not None:
             raise InputError(
                 f"job {named(self._problem.labels, job)} ends at {self._time(ends[job])}, "
-                f"after its deadline of {self._time(deadlines[job])}"
+                f"after its deadline of {self._time(deadlines[job], is_due=True)}"
             )

@@ -11,7 +11,7 @@ from hopsolve_api.errors import InputError
 from hopsolve_api.formats import shop_arguments
 from hopsolve_api.formats.errors import quoted
 from hopsolve_api.formats.reading import Note
-from hopsolve_api.formats.solutions.plan_summary import moment_in_words
+from hopsolve_api.formats.solutions.plan_summary import due_in_words, moment_in_words
 from hopsolve_api.formats.solutions.plan_times import SAVED_ROUNDING
 from hopsolve_api.objectives import is_whole
 from hopsolve_api.origin import Interpretation, Origin, Replanning
@@ -153,6 +153,7 @@ def _fitted(problem: JobShop, matches: Matches, note: Note) -> JobShop:
     problem = _with_interruptions(problem, history, note)
     problem = _without_missed_deadlines(problem, history, note)
     problem = problem.replace(pinned=_rows(problem, pins | running_pins), previous=_rows(problem, places))
+    origin = problem.origin or origin  # it now lists the interruptions
     return problem.set_origin(replace(origin, replanning=Replanning(matches.earlier, reasons, matches.gone)))
 
 
@@ -192,14 +193,18 @@ def _with_interruptions(problem: JobShop, history: History, note: Note) -> JobSh
         return problem
     breaks = [] if problem.breaks is None else problem.breaks.tolist()
     downtime = []
+    interruptions = []
     for machine, start, end in problem.downtime.tolist():
         if start < end and history.interrupts_work(int(machine), start, end):
-            breaks.append([machine, start, end])
+            interruptions.append((int(machine), start, end))
             span = f"from {moment_in_words(problem, start)} to {moment_in_words(problem, end)}"
             note(f"The work on machine {named(problem.machine_labels, int(machine))} pauses {span}, and then resumes.")
         else:
             downtime.append([machine, start, end])
-    return problem if len(downtime) == len(problem.downtime) else problem.replace(breaks=breaks, downtime=downtime)
+    if not interruptions:
+        return problem
+    origin = replace(problem.origin or Origin(Interpretation()), downtime_as_breaks=interruptions)
+    return problem.replace(breaks=[*breaks, *interruptions], downtime=downtime).set_origin(origin)
 
 
 def _without_missed_deadlines(problem: JobShop, history: History, note: Note) -> JobShop:
@@ -217,7 +222,7 @@ def _without_missed_deadlines(problem: JobShop, history: History, note: Note) ->
     if problem.now is None or not is_missed.any():
         return problem
     for job in np.flatnonzero(is_missed).tolist():
-        deadline = moment_in_words(problem, rules.deadlines[job])
+        deadline = due_in_words(problem, rules.deadlines[job])
         note(f"It is too late for the deadline of job {named(problem.labels, job)}, {deadline}, so it is a due date.")
     return problem.replace(
         deadlines=np.where(is_missed, np.inf, rules.deadlines),

@@ -241,4 +241,7 @@ def _with_orders(user: UserRows, jobs: Sequence[str], orders: RoleTable) -> User
     cells_of: dict[str, list[str]] = {}
     for job, cells in zip(orders.texts("job"), orders.user_rows("operations").rows, strict=True):
         cells_of.setdefault(folded(job), _cells_at(cells, columns))
-    return _with_columns(user, _cells_at(orders.header, columns), [cells_of.get(folded(job), []) for job in jobs])
+    user = _with_columns(user, _cells_at(orders.header, columns), [cells_of.get(folded(job), []) for job in jobs])
+    position_of = {column: at for at, column in enumerate(columns, len(user.headings) - len(columns))}
+    roles = {role: position_of[column] for role, column in orders.columns.items() if column in position_of}
+    return replace(user, order_roles=roles)

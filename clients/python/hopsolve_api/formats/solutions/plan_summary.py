@@ -35,6 +35,11 @@ def moment_in_words(problem: JobShop, time: float) -> str:
     return date or f"{int_if_whole(time):.10g}"
 
 
+def due_in_words(problem: JobShop, time: float) -> str:
+    date = None if problem.clock is None else problem.clock.due_text(time)
+    return date or moment_in_words(problem, time)
+
+
 def _length_in_words(problem: JobShop, length: float) -> str:
     """Such as `1 d 2 h 5 min`, if the shop's times have a unit."""
     if problem.clock is None:
@@ -60,7 +65,7 @@ def _lateness(problem: JobShop, timing: Timing) -> list[str]:
         return ["No order is late."]
     entries = []
     for job in np.argsort(-lateness, kind="stable")[: min(count, _MOST_LISTED)].tolist():
-        due = moment_in_words(problem, float(problem.rules.due_dates[job]))
+        due = due_in_words(problem, float(problem.rules.due_dates[job]))
         entries.append(f"{label(problem.labels, job)}: {_length_in_words(problem, lateness[job])} late, due at {due}")
     orders = counted(problem.operations.job_count, "order")
     verb = "is" if count == 1 else "are"

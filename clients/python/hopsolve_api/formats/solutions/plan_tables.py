@@ -1,6 +1,7 @@
-"""A shop's plan as tables: every operation, each machine's work, the late orders, and what a re-plan has changed."""
+"""A shop's plan as tables: every operation, each machine's work, the orders' ends, and what a re-plan has changed."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +12,14 @@ from hopsolve_api.formats.solutions.plan_changes import Change, changes
 from hopsolve_api.formats.solutions.plan_times import DATE_HEADINGS, dated_clock
 from hopsolve_api.formats.solutions.user_columns import AnswerRow, AnswerTable
 from hopsolve_api.objectives import int_if_whole
+from hopsolve_api.problems.fields import Indices
 from hopsolve_api.problems.job_shop import JobShop, Schedule
 
 PLAN_TITLE = "Plan"
-LIST_NAMES = ("machines", "late", "changes")  # each is part of its file's name
+LIST_NAMES = ("machines", "orders", "late", "changes")  # each is part of its file's name
 
 _LENGTH_DIGITS = 10  # the rest of a difference of times is rounding
-_FLOOR_ROLES = ("quantity", "family")  # of the user's columns that have a role, those that a machine's list shows too
+_FLOOR_ROLES = ("quantity", "family")  # of the user's columns that have a role, those that the other lists show too
 
 Columns = dict[str, Sequence[object]]  # by heading
 
@@ -45,6 +47,7 @@ def lists(problem: JobShop, solution: Schedule) -> list[PlanList]:
     found = [
         PlanList(PLAN_TITLE, None, plan.with_user_columns(operations), printed_columns=len(operations.headings)),
         PlanList("By machine", "machines", plan.by_machine(), page_per_group=True),
+        PlanList("All orders", "orders", plan.all_orders()),
     ]
     if plan.has_due_dates:
         found.append(PlanList("Late orders", "late", plan.late_orders()))
@@ -92,12 +95,25 @@ class _Plan:
 
     def by_machine(self) -> list[Sequence[object]]:
         columns: Columns = {"machine": self._machines} | self._times() | {"job": self._jobs, "step": self._steps}
-        columns |= self._setups() | self._due_dates() | self._changes()
+        columns[self._with_unit("work")] = list(map(_length_cell, self._timing.durations.tolist()))
+        columns |= self._setups() | self._due_dates() | self._progress() | self._interruptions()
         order = np.lexsort((self._timing.ends, self._timing.starts, self._timing.machines))
-        user = self._problem.user_rows
-        roles = {} if user is None else user.roles
-        planning_columns = [column for role, column in roles.items() if role not in _FLOOR_ROLES]
-        return self.with_user_columns(self._table(columns, order.tolist()), planning_columns)
+        return self.with_user_columns(self._table(columns, order.tolist()), self._columns_for_no_list)
+
+    def all_orders(self) -> list[Sequence[object]]:
+        """Those with the least slack first, and those with no due date last."""
+        problem = self._problem
+        rules = problem.rules
+        ends = self._timing.job_ends
+        slacks = rules.due_dates - ends
+        slacks[np.abs(slacks) <= rules.tolerance] = 0
+        columns: Columns = {"job": self._jobs, self._heading("end"): self._moments(self._ends)} | self._due_dates()
+        if self.has_due_dates:
+            cells = [None if slack == np.inf else _length_cell(slack) for slack in slacks.tolist()]
+            columns[self._with_unit("slack")] = self._per_operation(cells)
+        if np.isfinite(rules.deadlines).any():
+            columns["must end by"] = self._per_operation(list(map(self._due_cell, rules.deadlines.tolist())))
+        return self._list_of_orders(columns, np.lexsort((ends, slacks)))
 
     def late_orders(self) -> list[Sequence[object]]:
         """The latest first."""
@@ -109,9 +125,7 @@ class _Plan:
         columns |= self._lateness()
         if problem.weights is not None:
             columns["weight"] = list(map(int_if_whole, problem.weights[self._job_of].tolist()))
-        last_operations = problem.operations.job_starts[late_jobs + 1] - 1
-        table = self._table(columns, last_operations.tolist())
-        return self.with_user_columns(table, self._columns_about_steps())
+        return self._list_of_orders(columns, late_jobs)
 
     def changed(self, listed: Sequence[Change]) -> list[Sequence[object]]:
         start = self._heading("start")
@@ -136,6 +150,11 @@ class _Plan:
         user = self._problem.user_rows
         return list(user_columns.plain(table) if user is None else user_columns.joined(table, user, leaving_out))
 
+    def _list_of_orders(self, columns: Columns, jobs: Indices) -> list[Sequence[object]]:
+        last_operations = self._problem.operations.job_starts[jobs + 1] - 1
+        table = self._table(columns, last_operations.tolist())
+        return self.with_user_columns(table, self._columns_for_no_list + self._columns_about_steps)
+
     def _table(self, columns: Columns, operations: Sequence[int]) -> AnswerTable:
         cells = list(zip(*columns.values(), strict=True))
         rows = [AnswerRow(cells[operation], self._their_row(operation)) for operation in operations]
@@ -151,12 +170,26 @@ class _Plan:
             return ()
         return user.rows[self._timing.choices[operation] if user.items == "operations" else self._job_of[operation]]
 
-    def _columns_about_steps(self) -> list[int]:
-        """The user's columns that have a role, or that give one job two texts. The others describe the order."""
+    @cached_property
+    def _columns_for_no_list(self) -> list[int]:
+        """The user's columns that were for planning, or that are empty. Only the plan itself has them."""
         user = self._problem.user_rows
         if user is None:
             return []
-        found = [column for role, column in user.roles.items() if role not in _FLOOR_ROLES]
+        roles = [*user.roles.items(), *user.order_roles.items()]
+        found = [column for role, column in roles if role not in _FLOOR_ROLES]
+        for column in user_columns.filled_columns(user):
+            if not any(column < len(row) and row[column] for row in user.rows):
+                found.append(column)
+        return found
+
+    @cached_property
+    def _columns_about_steps(self) -> list[int]:
+        """The user's columns that give one job two texts. The others describe the order."""
+        user = self._problem.user_rows
+        if user is None:
+            return []
+        found = []
         rows = list(enumerate(map(self._their_row, range(len(self._jobs)))))
         for column in user_columns.filled_columns(user):
             stated = {(self._jobs[operation], row[column]) for operation, row in rows if column < len(row)}
@@ -179,6 +212,14 @@ class _Plan:
     def _moments(self, times: Sequence[float]) -> list[object]:
         return list(map(self._moment, times))
 
+    def _due_cell(self, time: float) -> object:
+        """A date alone means the end of that day, as it does in the user's table."""
+        day = None if self._clock is None or time == np.inf else self._clock.day_ending_at(time)
+        return self._moment(time) if day is None else day.isoformat()
+
+    def _per_operation(self, of_jobs: Sequence[object]) -> list[object]:
+        return [of_jobs[job] for job in self._job_of.tolist()]
+
     def _times(self) -> Columns:
         """As dates, if the shop has them."""
         return {self._heading("start"): self._moments(self._starts), self._heading("end"): self._moments(self._ends)}
@@ -191,8 +232,8 @@ class _Plan:
     def _due_dates(self) -> Columns:
         if not self.has_due_dates:
             return {}
-        of_jobs = self._moments(self._problem.rules.due_dates.tolist())
-        return {"due" if self._clock is None else "due at": [of_jobs[job] for job in self._job_of.tolist()]}
+        of_jobs = list(map(self._due_cell, self._problem.rules.due_dates.tolist()))
+        return {"due" if self._clock is None else "due at": self._per_operation(of_jobs)}
 
     def _lateness(self) -> Columns:
         """On each job's last operation, so that the column adds up to the total."""
@@ -212,3 +253,24 @@ class _Plan:
             if change.operation is not None:
                 cells[change.operation] = change.what
         return {"change": cells}
+
+    def _progress(self) -> Columns:
+        """The changes, with work that is over told from work that still runs."""
+        if self.changes is None:
+            return {}
+        rules = self._problem.rules
+        cells = list(self._changes()["change"])
+        for operation in np.flatnonzero(rules.have_begun & (self._timing.ends <= rules.now + rules.tolerance)).tolist():
+            cells[operation] = "finished"
+        return {"change": cells}
+
+    def _interruptions(self) -> Columns:
+        timing = self._timing
+        spans_of: dict[int, list[str]] = {}
+        for machine, start, end in self._problem.interruptions().tolist():
+            are_stopped = (timing.machines == machine) & (timing.starts < end) & (timing.ends > start)
+            for operation in np.flatnonzero(are_stopped).tolist():
+                spans_of.setdefault(operation, []).append(f"{self._moment(start)} to {self._moment(end)}")
+        if not spans_of:
+            return {}
+        return {"machine down": [", ".join(spans_of.get(operation, ())) for operation in range(len(self._jobs))]}

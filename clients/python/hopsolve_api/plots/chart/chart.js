@@ -233,7 +233,7 @@ class Chart {
         this.view.showOrder(order);
         this.choose(order);
       });
-      return [button, momentText(plan, order.due), lengthText(plan, order.lateness)];
+      return [button, dueText(plan, order.due), lengthText(plan, order.lateness)];
     });
     const rest = late.length > rows.length ? `; the worst ${rows.length}` : "";
     const title = `${counted(late.length, "late order")} of ${NUMBERS.format(plan.orders.length)}${rest}`;

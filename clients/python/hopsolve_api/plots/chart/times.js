@@ -25,6 +25,12 @@ function momentText(plan, position) {
   return plan.isDated ? `${dayText(position)} ${clockText(position)}` : NUMBERS.format(position);
 }
 
+/** Of a due date or a deadline. What is due at midnight is due on the day before. */
+function dueText(plan, position) {
+  const endsDay = plan.isDated && position % DAY === 0;
+  return endsDay ? `end of ${dayText(position - DAY)}` : momentText(plan, position);
+}
+
 /** `length` is in the shop's own unit of time. */
 function lengthText(plan, length) {
   if (plan.unit === null) return NUMBERS.format(length);

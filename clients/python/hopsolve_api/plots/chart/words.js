@@ -13,9 +13,9 @@ function userFacts(plan, operation) {
 }
 
 function dateFacts(plan, order) {
-  const date = (position) => position !== null && momentText(plan, position);
+  const date = (position) => position !== null && dueText(plan, position);
   const outcome = order.lateness > 0 ? `LATE by ${lengthText(plan, order.lateness)}` : "on time";
-  const end = date(order.operations.at(-1).end);
+  const end = momentText(plan, order.operations.at(-1).end);
   return [
     ["Due", date(order.due)],
     ["Deadline", date(order.deadline)],
