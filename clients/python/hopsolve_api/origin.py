@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta, tzinfo
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from hopsolve_api.shop_time import ShopCalendar
 
 Use = Literal["used", "carried", "ignored", "refused"]
 
@@ -128,6 +131,7 @@ class DoneOperation(NamedTuple):
     step: str
     machine: str
     cells: Sequence[str]  # its row, under the headings of `Origin.rows`
+    family: int = 0  # as in `JobShop.families`
 
 
 class RunningOperation(NamedTuple):
@@ -151,6 +155,13 @@ class EarlierOperation(NamedTuple):
     end: float | None
 
 
+class ListedShifts(NamedTuple):
+    """A shop's breaks reach only from time 0 to some way past its work. A re-plan may need more at either end."""
+
+    calendar: "ShopCalendar"
+    breaks: Sequence[tuple[int, float, float]]  # the rows of `JobShop.breaks` that it gave
+
+
 class Replanning(NamedTuple):
     """What `JobShop.previous` cannot hold of an earlier plan. Operations are numbered as in `JobShop.operations`."""
 
@@ -168,5 +179,7 @@ class Origin:
     done: Sequence[DoneOperation] = ()
     running: Sequence[RunningOperation] = ()
     downtime_as_breaks: Sequence[tuple[int, float, float]] = ()  # the rows of `breaks` that stop running work
+    shifts: ListedShifts | None = None
+    early_downtime: Sequence[tuple[int, float, float]] = ()  # the table's rows that start before time 0, in full
     replanning: Replanning | None = None
     has_shop_options: bool = False  # whether the reader has honoured `start`, `now` and the like itself

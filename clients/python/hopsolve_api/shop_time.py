@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Hashable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from hopsolve_api.formats.cells import dates, weekdays
 from hopsolve_api.formats.cells.times import DAY, HOUR
 from hopsolve_api.formats.cells.vocabulary import SECONDS_IN
 from hopsolve_api.objectives import int_if_whole
-from hopsolve_api.origin import Clock, Interpretation, Origin
+from hopsolve_api.origin import Clock, Interpretation, ListedShifts, Origin
 from hopsolve_api.problems.job_shop import JobShop
 from hopsolve_api.problems.shop_calendar import Spans
 from hopsolve_api.shop_week import WEEK, Shift, Week
@@ -91,8 +92,17 @@ class ShopCalendar:
     def apply(self, shop: JobShop) -> JobShop:
         """Return the shop with `breaks(shop)` added. Its messages, files and charts then show dates."""
         own_breaks = [] if shop.breaks is None else shop.breaks.tolist()
-        origin = replace(shop.origin or Origin(Interpretation()), clock=self.clock)
-        return shop.replace(breaks=own_breaks + self.breaks(shop)).set_origin(origin)
+        shifts = ListedShifts(deepcopy(self), self.breaks(shop))
+        origin = replace(shop.origin or Origin(Interpretation()), clock=self.clock, shifts=shifts)
+        return shop.replace(breaks=[*own_breaks, *shifts.breaks]).set_origin(origin)
+
+    def starting_at(self, start: datetime) -> "ShopCalendar":
+        """Return the same shifts and holidays with another time 0."""
+        other = deepcopy(self)
+        other._zero = start
+        other._monday = _midnight(start) - timedelta(days=start.weekday())
+        other.clock = self.clock._replace(zero=start)
+        return other
 
     def breaks(self, shop: JobShop) -> list[Break]:
         """Return the breaks from time 0 until well after the shop's work can end. The last of a machine never ends."""

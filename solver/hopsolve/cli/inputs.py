@@ -45,6 +45,26 @@ class ReadRequest(NamedTuple):
     move_cost: float | None = None
 
     def inspect(self, file: Path) -> Inspection:
+        inspection = self._inspect(file)
+        if inspection.is_unreadable and self.previous is not None and self.start is None:
+            return self._from_start_of_plan(file, self.previous) or inspection
+        return inspection
+
+    def _from_start_of_plan(self, file: Path, plan: str) -> Inspection | None:
+        """A file may need a start that only the earlier plan gives. `None` if that is not what it lacks."""
+        from hopsolve_api.replanning import earlier_plan  # which loads the readers
+
+        try:
+            start = earlier_plan.first_date(plan)
+        except InputError:
+            return None
+        if start is None:
+            return None
+        inspection = self._replace(start=str(start))._inspect(file)
+        inspection.interpretation.notes.insert(0, f"The earlier plan gives --start, which is {start:%Y-%m-%d %H:%M}.")
+        return None if inspection.is_unreadable else inspection
+
+    def _inspect(self, file: Path) -> Inspection:
         try:
             if os.path.isdir(file):
                 raise InputError(f"{file}: the folder holds no problem file that can be read")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from io import BytesIO
 from os import PathLike
 from typing import NamedTuple
@@ -17,7 +18,7 @@ from hopsolve_api.formats.sheets import workbook
 from hopsolve_api.formats.solutions import files, layouts, plan_times, schedules, tabular, user_columns
 from hopsolve_api.formats.solutions.names import after_saving, cells_of_labels
 from hopsolve_api.formats.solutions.plan_times import DATE_HEADINGS, SHOWN_SECONDS, PlanTimes
-from hopsolve_api.formats.source import Source, opened
+from hopsolve_api.formats.source import FilePath, Source, opened
 from hopsolve_api.formats.tables.role_table import RoleTable
 from hopsolve_api.objectives import int_if_whole
 from hopsolve_api.origin import UserRows
@@ -25,7 +26,13 @@ from hopsolve_api.problems.job_shop import JobShop, Schedule
 from hopsolve_api.results import Result
 
 _UNITS = (times.MINUTE, times.HOUR, times.SECOND, times.DAY)  # that the shop may have had when the plan was made
-_PROGRESS_ROLES = ("status", "remaining")  # the user's columns that say how far an operation has come
+
+
+class Progress(NamedTuple):
+    """What a user's table says of an operation, in a form that can be compared. `None` if it has no such column."""
+
+    status: str | None = None
+    remaining: str | None = None
 
 
 class PlanRow(NamedTuple):
@@ -36,7 +43,7 @@ class PlanRow(NamedTuple):
     machine: str
     start: float
     end: float | None
-    progress: tuple[str, ...]  # what the user's table said of it when the plan was made
+    progress: Progress  # what the user's table said of it when the plan was made
 
 
 class PlanRows(NamedTuple):
@@ -44,18 +51,36 @@ class PlanRows(NamedTuple):
     slack: float  # as in `PlanTimes`
 
 
-def progress_in(user: UserRows, choice: int) -> tuple[str, ...]:
-    """What the user's table says today, in the form of `PlanRow.progress`."""
+def progress_in(user: UserRows, choice: int) -> Progress:
+    """What the user's table says today."""
     row = user.rows[choice]
-    return _comparable([row[column] if column < len(row) else "" for column in _progress_columns(user)])
+
+    def cell(role: str) -> str | None:
+        column = user.roles.get(role)
+        return None if column is None else _comparable(row[column] if column < len(row) else "")
+
+    return Progress(cell("status"), cell("remaining"))
 
 
-def _progress_columns(user: UserRows) -> list[int]:
-    return [user.roles[role] for role in _PROGRESS_ROLES if role in user.roles]
+def _comparable(text: str) -> str:
+    return after_saving(text).casefold()
 
 
-def _comparable(texts: Sequence[str]) -> tuple[str, ...]:
-    return tuple(after_saving(text).casefold() for text in texts)
+def first_date(file: FilePath) -> datetime | None:
+    """When a plan's first operation starts, if its dates say so without a shop beside them."""
+    with opened(file) as source:
+        sheets = workbook.read_sheets(source, _no_note, spaces=False)
+        table = tabular.find_table(sheets, layouts.SCHEDULE, None, _no_note)
+        heading = DATE_HEADINGS["start"]
+        column = table.header.index(heading) if heading in table.header else table.columns["start"]
+        cells = table.column_cells(column)
+        if not any(map(dates.is_date, cells)):
+            return None
+        return min(filter(None, dates.read_moments(cells, lambda index: table.place(index, "start"))))
+
+
+def _no_note(text: str) -> None:
+    """The notes are given when the plan is read in full."""
 
 
 @contextmanager
@@ -116,8 +141,11 @@ def _rows_of(schedule: Schedule) -> list[Sequence[object]]:
 
 
 def read(source: Source, problem: JobShop, note: Note) -> PlanRows:
-    sheets = workbook.read_sheets(source, note, spaces=False)
-    table = tabular.find_table(sheets, layouts.SCHEDULE, problem.user_rows, note)
+    def note_on_plan(text: str) -> None:
+        note(f"The earlier plan: {text}")
+
+    sheets = workbook.read_sheets(source, note_on_plan, spaces=False)
+    table = tabular.find_table(sheets, layouts.SCHEDULE, problem.user_rows, note_on_plan)
     schedules.require_same_machines(table, problem)
     if plan_times.dated_clock(problem) is None and dates.is_date(table.filled("start")[0]):
         raise InputError("the plan has dates, but the shop has none; add --start")
@@ -133,13 +161,16 @@ def read(source: Source, problem: JobShop, note: Note) -> PlanRows:
     return PlanRows([PlanRow(*row) for row in cells], read_times.slack)
 
 
-def _progress(table: RoleTable, problem: JobShop) -> list[tuple[str, ...]]:
+def _progress(table: RoleTable, problem: JobShop) -> list[Progress]:
     user = problem.user_rows
-    if user is None:
-        return [()] * len(table.rows)
-    found = [user_columns.column_in(table.header, user.headings[column]) for column in _progress_columns(user)]
-    columns = [[""] * len(table.rows) if column is None else table.column_cells(column) for column in found]
-    return [_comparable([cells[index] for cells in columns]) for index in range(len(table.rows))]
+
+    def cells(role: str) -> Sequence[str | None]:
+        column = None
+        if user is not None and role in user.roles:
+            column = user_columns.column_in(table.header, user.headings[user.roles[role]])
+        return [None] * len(table.rows) if column is None else list(map(_comparable, table.column_cells(column)))
+
+    return list(map(Progress, cells("status"), cells("remaining")))
 
 
 def _times(table: RoleTable, problem: JobShop, note: Note) -> PlanTimes:

@@ -19,9 +19,9 @@ from hopsolve_api.problems.base import Problem, counted, named
 from hopsolve_api.problems.job_shop import JobShop
 from hopsolve_api.problems.shop_records import Choice
 from hopsolve_api.problems.shop_sweep import Sweep, calendar_of, time_outside
-from hopsolve_api.replanning import earlier_plan, matching, past_shop
+from hopsolve_api.replanning import changeovers, earlier_plan, matching, past_shop
 from hopsolve_api.replanning.history import History, Place
-from hopsolve_api.replanning.matching import Matches, choice_on
+from hopsolve_api.replanning.matching import DoneRow, Matches, choice_on
 
 
 def replanned(
@@ -35,16 +35,56 @@ def replanned(
         matches = matching.match(problem, plan.rows)
     problem = problem.replace(previous=None, now=now, move_cost=problem.move_cost if move_cost is None else move_cost)
 
-    problem = _with_begun_jobs_released(_with_all_downtime(problem), matches)
+    for name in dict.fromkeys(row.machine for at, row in matches.earlier.items() if at not in matches.machines):
+        note(f"The shop has no machine {quoted(name)}, which the earlier plan names. If it is misspelt, correct it.")
+    last_done = {} if now is None else changeovers.last_done(problem, matches)
+    matches = matches._replace(done=list(last_done.values()))
+
+    problem = past_shop.without_shifts(_with_begun_jobs_released(_with_all_downtime(problem), matches))
     if now is None:
         note("It is not said what time it is now, so nothing has begun, and any operation may move.")
-    else:
-        problem = past_shop.with_lost_machines(problem, matches, now)
-        if delay := past_shop.time_before_start(matches):
-            problem = past_shop.with_earlier_start(problem, matches, delay, note).replace(now=now + delay)
-            matches = past_shop.delayed(matches, delay)
-        problem = _with_running_durations(problem, matches, note)
-    return _fitted(problem, _unrounded(problem, matches, plan.slack), note)
+        problem = past_shop.with_shifts(problem, matches)
+        return _fitted(problem, _unrounded(problem, matches, plan.slack), note)
+    if delay := past_shop.time_before_start(matches):
+        problem = past_shop.with_earlier_start(problem, matches, delay, note).replace(now=now + delay)
+        matches = past_shop.delayed(matches, delay)
+    problem = past_shop.with_lost_machines(past_shop.with_shifts(problem, matches), matches, problem.rules.now)
+    problem = _with_running_durations(problem, matches, note)
+    return _fitted_after_done_work(problem, matches, plan.slack, note)
+
+
+def _fitted_after_done_work(problem: JobShop, matches: Matches, slack: float, note: Note) -> JobShop:
+    """Each machine's last done step is put back, unless it would then have to be planned again."""
+    rows = _not_followed(problem, matches, slack)
+    wanted = list(rows.values())
+    while True:
+        notes: list[str] = []
+        longer, found = changeovers.with_done_work(problem, matches, rows)
+        fitted = _fitted(longer, _unrounded(longer, found, slack), notes.append)
+        have_begun = fitted.rules.have_begun
+        rows = {machine: rows[machine] for machine, operation in found.put_back.items() if have_begun[operation]}
+        if len(rows) == len(found.put_back):
+            break
+    for text in notes:
+        note(text)
+    for row in wanted:
+        if row.machine not in rows:
+            work = f"job {quoted(row.earlier.job)} step {row.earlier.step} on machine {quoted(row.earlier.machine)}"
+            note(f"No changeover is planned after {work}: it is done, but cannot have run as the earlier plan says.")
+    return fitted
+
+
+def _not_followed(problem: JobShop, matches: Matches, slack: float) -> dict[int, DoneRow]:
+    """By machine: the last done step, if the machine has begun nothing since."""
+    if not matches.done:
+        return {}
+    rules = _fitted(problem, _unrounded(problem, matches, slack), lambda _: None).rules
+    previous = rules.previous
+    return {
+        row.machine: row
+        for row in matches.done
+        if not (rules.have_begun & (previous.machines == row.machine) & (previous.starts > row.earlier.start)).any()
+    }
 
 
 def _time_of(problem: JobShop, now: date | str | float | None) -> float | None:
@@ -96,7 +136,12 @@ def _with_running_durations(problem: JobShop, matches: Matches, note: Note) -> J
         if operation in matches.same_progress:  # the plan was made with this status, so it is no news
             if earlier.end is not None:
                 duration = max(duration, time_outside(closed, earlier.start, earlier.end))
-            if duration <= worked:
+            if remaining is not None:
+                note(
+                    f"The time that remains of {name} is as in the earlier plan, so it is not counted again from now. "
+                    "Enter another time to change its end."
+                )
+            elif duration <= worked:
                 note(f"By the earlier plan, {name} is over. It was marked as running then too, so that is not heeded.")
         elif remaining is not None:
             duration = worked + remaining
@@ -138,6 +183,12 @@ def _fitted(problem: JobShop, matches: Matches, note: Note) -> JobShop:
             if min(places[operation].start, pin.start) < now:
                 del places[operation]
 
+    for operation in matches.not_begun:
+        for fixed in (places, pins):
+            if operation in fixed and fixed[operation].start < now:
+                del fixed[operation]
+                reasons[operation] = "it is marked as open, so it is still to do"
+
     due_before_now = {operation: place for operation, place in (places | pins).items() if place.start < now}
     history = History(problem, now, running)
     history.replay(due_before_now)
@@ -149,8 +200,10 @@ def _fitted(problem: JobShop, matches: Matches, note: Note) -> JobShop:
     running_pins = history.pin_running()
     reasons |= dict.fromkeys(running_pins, "it is marked as running")
     _note_displaced(matches, now, set(reasons) - places.keys() - running_pins.keys(), note)
+    _note_still_open(problem, matches, history, note)
 
     problem = _with_interruptions(problem, history, note)
+    problem = changeovers.with_idle_time_closed(problem, history, [places, pins])
     problem = _without_missed_deadlines(problem, history, note)
     problem = problem.replace(pinned=_rows(problem, pins | running_pins), previous=_rows(problem, places))
     origin = problem.origin or origin  # it now lists the interruptions
@@ -187,6 +240,14 @@ def _note_displaced(matches: Matches, now: float, displaced: set[int], note: Not
         note(f"Planned again: {counted(count, 'operation')} that cannot have run as the earlier plan says. {fix}")
 
 
+def _note_still_open(problem: JobShop, matches: Matches, history: History, note: Note) -> None:
+    over = [at for at, end in history.ends.items() if at in matches.marked_open and end <= problem.rules.now]
+    if over:
+        which = f"{counted(len(over), 'operation')}, such as {problem.operation_name(over[0])}"
+        fix = "Give the status Not begun to whatever did not take place."
+        note(f"Taken as finished by the earlier plan, though still marked as open: {which}. {fix}")
+
+
 def _with_interruptions(problem: JobShop, history: History, note: Note) -> JobShop:
     """Downtime that meets running work becomes a break, so that the work pauses and resumes."""
     if problem.downtime is None:
@@ -198,7 +259,10 @@ def _with_interruptions(problem: JobShop, history: History, note: Note) -> JobSh
         if start < end and history.interrupts_work(int(machine), start, end):
             interruptions.append((int(machine), start, end))
             span = f"from {moment_in_words(problem, start)} to {moment_in_words(problem, end)}"
-            note(f"The work on machine {named(problem.machine_labels, int(machine))} pauses {span}, and then resumes.")
+            text = f"The work on machine {named(problem.machine_labels, int(machine))} pauses {span}, and then resumes."
+            if problem.user_rows is not None:
+                text += " To plan it afresh on any machine, give it the status Not begun."
+            note(text)
         else:
             downtime.append([machine, start, end])
     if not interruptions:

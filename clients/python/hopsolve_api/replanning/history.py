@@ -37,13 +37,18 @@ class History:
         """Of the operations that have begun, or are running."""
         return self._sweep.ends
 
+    @property
+    def last_on(self) -> Mapping[int, int]:
+        """The latest of those on each machine."""
+        return self._sweep.last_on
+
     def replay(self, places: Mapping[int, Place]) -> None:
         """`places` are the operations that were to begin before now, each on a machine that can do it."""
         durations = {operation: self._duration(operation, place.machine) for operation, place in places.items()}
         for operation in sorted(places, key=lambda at: (places[at].start, durations[at] > 0, at)):
             machine, start = places[operation]
             duration = durations[operation]
-            end = self._end(machine, start, duration)
+            end = self.end_of_work(machine, start, duration)
             reason = self._held_up_by_job(operation, start)
             if reason is None and duration > 0:
                 reason = self._held_up_by_machine(operation, machine, start, end)
@@ -63,7 +68,7 @@ class History:
             if closed_from <= start:
                 start = closed_to
             has_its_job = all(other in self.ends for other in self._sweep.awaited(operation))
-            if has_its_job and start < math.inf and self._end(machine, start, duration) < math.inf:
+            if has_its_job and start < math.inf and self.end_of_work(machine, start, duration) < math.inf:
                 self._place(operation, machine, start, duration)
                 pins[operation] = Place(machine, start)
         return pins
@@ -79,12 +84,12 @@ class History:
     def _duration(self, operation: int, machine: int) -> float:
         return float(self._shop.durations[choice_on(self._shop, operation, machine)])
 
-    def _end(self, machine: int, start: float, duration: float) -> float:
+    def end_of_work(self, machine: int, start: float, duration: float) -> float:
         """Work that has begun pauses for downtime too."""
         return self._sweep.end_of_work(calendar_of(self._rules, machine).closed, start, duration)
 
     def _place(self, operation: int, machine: int, start: float, duration: float) -> None:
-        end = self._end(machine, start, duration)
+        end = self.end_of_work(machine, start, duration)
         self._sweep.place(operation, machine, duration, end)
         down_from, _ = next_span(calendar_of(self._rules, machine).downtime, start)
         if duration > 0 and down_from < end:

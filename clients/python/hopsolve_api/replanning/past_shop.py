@@ -1,7 +1,7 @@
 """Adds to today's shop what it no longer says of the past: the time before its start, and the machines it has lost."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats.reading import Note
 from hopsolve_api.formats.solutions.plan_times import SAVED_ROUNDING
-from hopsolve_api.origin import EarlierOperation, UserRows
+from hopsolve_api.origin import EarlierOperation, ListedShifts, UserRows
 from hopsolve_api.problems.fields import Table
 from hopsolve_api.problems.job_shop import JobShop
 from hopsolve_api.problems.shop_records import Choice
@@ -41,7 +41,7 @@ def with_lost_machines(problem: JobShop, matches: Matches, now: float) -> JobSho
         machine = matches.machines.get(operation)
         end = earlier.start + shortest[operation] if earlier.end is None else max(earlier.start, earlier.end)
         is_over = earlier.start < now and end <= now and not is_pinned[operation]
-        if not is_over or choice_on(shop, operation, machine) is not None:
+        if not is_over or operation in matches.not_begun or choice_on(shop, operation, machine) is not None:
             continue
         if machine is None:
             machine = new_machines.setdefault(earlier.machine, problem.machine_count + len(new_machines))
@@ -81,7 +81,8 @@ def _with_machine_names(user: UserRows, names: Mapping[int, str]) -> UserRows:
 
 def time_before_start(matches: Matches) -> int:
     """By how much time 0 has to move back, for no operation of the plan to start before it."""
-    return math.ceil(max(0, -min((earlier.start for earlier in matches.earlier.values()), default=0)))
+    rows = [*matches.earlier.values(), *(row.earlier for row in matches.done)]
+    return math.ceil(max(0, -min((earlier.start for earlier in rows), default=0)))
 
 
 def delayed(matches: Matches, delay: float) -> Matches:
@@ -89,11 +90,36 @@ def delayed(matches: Matches, delay: float) -> Matches:
         return earlier._replace(start=earlier.start + delay, end=None if earlier.end is None else earlier.end + delay)
 
     moved = {operation: later(earlier) for operation, earlier in matches.earlier.items()}
-    return matches._replace(earlier=moved, gone=list(map(later, matches.gone)))
+    done = [row._replace(earlier=later(row.earlier)) for row in matches.done]
+    return matches._replace(earlier=moved, gone=list(map(later, matches.gone)), done=done)
+
+
+def without_shifts(problem: JobShop) -> JobShop:
+    """Take out the breaks that a calendar gave, for `with_shifts` to list anew. If some were changed, all stay."""
+    origin = problem.origin
+    if origin is None or origin.shifts is None:
+        return problem
+    rows = [] if problem.breaks is None else [tuple(row) for row in problem.breaks.tolist()]
+    listed = set(origin.shifts.breaks)
+    if not listed <= set(rows):
+        return problem.replace().set_origin(replace(origin, shifts=None))
+    return problem.replace(breaks=[row for row in rows if row not in listed])
+
+
+def with_shifts(problem: JobShop, matches: Matches) -> JobShop:
+    """List the shifts from time 0 until well after both now and the earlier plan."""
+    origin = problem.origin
+    if origin is None or origin.shifts is None or origin.clock is None or origin.clock.zero is None:
+        return problem
+    calendar = origin.shifts.calendar.starting_at(origin.clock.zero)
+    latest = max([problem.rules.now, *(earlier.start for earlier in matches.earlier.values())])
+    shifts = ListedShifts(calendar, calendar.breaks(problem.replace(now=latest)))
+    own_breaks = [] if problem.breaks is None else problem.breaks.tolist()
+    return problem.replace(breaks=[*own_breaks, *shifts.breaks]).set_origin(replace(origin, shifts=shifts))
 
 
 def with_earlier_start(problem: JobShop, matches: Matches, delay: int, note: Note) -> JobShop:
-    """Move time 0 back by `delay`. The shop has no shifts for that time, so work then pauses as the plan says."""
+    """Move time 0 back by `delay`. If no table or calendar tells of that time, work then pauses as the plan says."""
     origin = problem.origin
     clock = problem.clock
     zero = None if clock is None else clock.moment(-delay)
@@ -101,16 +127,21 @@ def with_earlier_start(problem: JobShop, matches: Matches, delay: int, note: Not
         raise InputError("the plan starts before time 0")
     note(f"Work began before the shop's start, so time 0 is {clock.date_text(-delay)}.")
     releases = problem.operations.releases
-    breaks = [*_from_zero(problem.breaks), *_pauses_before_start(problem, matches)]
+    breaks = _from_zero(problem.breaks)
+    if origin.shifts is None and (breaks or not origin.has_shop_options):
+        breaks += _pauses_before_start(problem, matches)
+    cut_off = {(machine, 0, end) for machine, _, end in origin.early_downtime}
+    downtime: list[Sequence[float]] = [row for row in _from_zero(problem.downtime) if tuple(row) not in cut_off]
+    downtime += origin.early_downtime
     moved = problem.replace(
         release_times=np.where(releases > 0, releases + delay, 0),
         due_dates=None if problem.due_dates is None else problem.due_dates + delay,
         deadlines=None if problem.deadlines is None else problem.deadlines + delay,
         breaks=[[machine, start + delay, end + delay] for machine, start, end in breaks],
-        downtime=[[machine, start + delay, end + delay] for machine, start, end in _from_zero(problem.downtime)],
+        downtime=[[machine, max(0, start + delay), end + delay] for machine, start, end in downtime if end > -delay],
         pinned=None if problem.pinned is None else problem.pinned + np.array([0, 0, 0, delay]),
     )
-    return moved.set_origin(replace(origin, clock=clock._replace(zero=zero)))
+    return moved.set_origin(replace(origin, clock=clock._replace(zero=zero), early_downtime=()))
 
 
 def _from_zero(closures: Table | None) -> list[list[float]]:

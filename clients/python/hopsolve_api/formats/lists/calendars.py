@@ -89,11 +89,8 @@ def read_downtime(parts: Parts, names: MachineNames, timeline: Timeline) -> list
                 raise table.error(index, "end", "the downtime ends before it starts")
             if machines != () and ends[index] == np.inf:
                 table.note(f"The downtime in row {table.row_number(index)} has no end, so it lasts for good.")
-            if ends[index] > 0:
-                span = (max(float(starts[index]), 0), float(ends[index]))
-                downtime += [
-                    (machine, *span) for machine in (range(len(names.labels)) if machines is None else machines)
-                ]
+            span = (float(starts[index]), float(ends[index]))
+            downtime += [(machine, *span) for machine in (range(len(names.labels)) if machines is None else machines)]
     return downtime
 
 

@@ -13,7 +13,7 @@ from hopsolve_api.formats.errors import PlacedError, quoted
 from hopsolve_api.formats.lists import changeovers
 from hopsolve_api.formats.lists.changeovers import ANY, ByMachine, Changeover
 from hopsolve_api.formats.lists.job_columns import JobColumns
-from hopsolve_api.formats.lists.routes import Route
+from hopsolve_api.formats.lists.routes import Route, Step
 from hopsolve_api.formats.numbers import Floats
 from hopsolve_api.formats.reading import Reading
 from hopsolve_api.formats.tables import interpret, schemas, shop_sheets
@@ -24,6 +24,7 @@ from hopsolve_api.formats.tables.role_table import RoleTable
 class Setups(NamedTuple):
     families: list[list[int]]
     times: Floats  # one matrix, or one for each machine
+    of_done: list[int]  # the family of each of the `done` steps
 
 
 def _tables(parts: Parts) -> list[RoleTable]:
@@ -78,19 +79,24 @@ def _fit(heading: str, cells: list[str], names: set[str]) -> tuple[float, bool] 
 
 
 def read(
-    parts: Parts, of_jobs: JobColumns, routes: Sequence[Route], machines: Numbering, by_machine: ByMachine
+    parts: Parts,
+    of_jobs: JobColumns,
+    routes: Sequence[Route],
+    done: Sequence[Step],
+    machines: Numbering,
+    by_machine: ByMachine,
 ) -> Setups | None:
     if not by_machine:
         return None
     table = of_jobs.operations
     texts = _of_rows(parts, of_jobs)
     steps = [step for route in routes for step in route.steps]
-    families = numbered([texts[step.rows[0]] for step in steps], table.note)
+    families = numbered([texts[step.rows[0]] for step in (*steps, *done)], table.note)
     keys = [folded(label) for label in families.labels]
 
     named_of = {machine: _named(listed) for machine, listed in by_machine.items()}
     met: dict[int, set[int]] = {}  # the families on each machine that has changeovers
-    for step, family in zip(steps, families.indices, strict=True):
+    for step, family in zip(steps, families.indices[: len(steps)], strict=True):
         for row in step.rows:
             machine = machines.indices[row]
             if texts[row] != texts[step.rows[0]] and folded(texts[row]) != keys[family]:
@@ -111,7 +117,7 @@ def read(
         matrices.append(np.nan_to_num(matrix))
     indices = iter(families.indices)
     by_job = [[next(indices) for _ in route.steps] for route in routes]
-    return Setups(by_job, matrices[0] if owners == [None] else np.array(matrices))
+    return Setups(by_job, matrices[0] if owners == [None] else np.array(matrices), list(indices))
 
 
 def _named(listed: Sequence[Changeover]) -> set[str]:

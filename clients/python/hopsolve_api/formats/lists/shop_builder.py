@@ -28,7 +28,7 @@ from hopsolve_api.formats.reading import Reading
 from hopsolve_api.formats.tables import schemas
 from hopsolve_api.formats.tables.interpret import Parts
 from hopsolve_api.formats.tables.role_table import RoleTable
-from hopsolve_api.origin import DoneOperation, Origin, RunningOperation, UserRows
+from hopsolve_api.origin import DoneOperation, ListedShifts, Origin, RunningOperation, UserRows
 from hopsolve_api.problems import JobShop
 from hopsolve_api.problems.base import counted
 
@@ -71,10 +71,12 @@ class _Builder:
         names = MachineNames(self._machines.labels)
         used = {self._machines.indices[row] for step in self._steps for row in step.rows}
         calendar = calendars.read_calendar(parts, names, used, timeline)
-        stops = Stops([], calendars.read_downtime(parts, names, timeline))
+        all_downtime = calendars.read_downtime(parts, names, timeline)
+        stops = Stops([], [(machine, max(start, 0), end) for machine, start, end in all_downtime if end > 0])
         fixed = pins.fixed(self._table, self._routes, self._machines, timeline)
         by_machine = changeovers.read(parts, names, timeline, reading)
-        setups = families.read(parts, self._of_jobs, self._routes, self._machines, by_machine)
+        done = [step for route in self._all_routes for step in route.done]
+        setups = families.read(parts, self._of_jobs, self._routes, done, self._machines, by_machine)
         jobs = self._operations()
         releases = self._releases()
         due_dates = self._ends("due")
@@ -108,6 +110,7 @@ class _Builder:
 
         if calendar is not None:
             stops = stops._replace(breaks=calendar.breaks(shop_with(stops, fixed)))
+        shifts = None if calendar is None else ListedShifts(calendar, stops.breaks)
         downtime = set(stops.downtime)
         running, stops = pins.running(self._table, self._routes, self._machines, self._durations, self._now, stops)
         if running:
@@ -117,11 +120,17 @@ class _Builder:
                 else "its whole time"
             )
             reading.note(
-                f"Running: {counted(len(running), 'operation')}. Each goes on first on its machine, for {rest}."
+                f"Running: {counted(len(running), 'operation')}. Each goes on first on its machine, for {rest}, "
+                "unless an earlier plan says when it began."
             )
         if deadlines is not None:
             reading.note("A deadline must be met. For dates that may be missed, use --column due=HEADING.")
-        origin = replace(self._origin(), downtime_as_breaks=sorted(downtime - set(stops.downtime)))
+        origin = replace(
+            self._origin([0] * len(done) if setups is None else setups.of_done),
+            downtime_as_breaks=sorted(downtime - set(stops.downtime)),
+            shifts=shifts,
+            early_downtime=[(machine, start, end) for machine, start, end in all_downtime if start < 0],
+        )
         return shop_with(stops, sorted(fixed + running)).set_origin(origin)
 
     def _lengths(self, role: str) -> Floats:
@@ -168,7 +177,9 @@ class _Builder:
                 releases[job] = min(releases[job], self._now)
             elif before and self._wait_after(before[-1]) > 0:
                 releases[job] = max(releases[job], self._now + self._wait_after(before[-1]))
-                self._reading.note("The file does not say when a done step ended, so the wait after it counts in full.")
+                self._reading.note(
+                    "The wait after a done step counts in full, unless an earlier plan says when it ends."
+                )
         return releases if table is not None or releases.any() else None
 
     def _ends(self, role: str) -> Floats | None:
@@ -178,16 +189,16 @@ class _Builder:
         by_row = self._timeline.times(table, role, are_ends=True)
         return self._of_jobs.numbers(role, by_row, default=np.inf)[self._planned]
 
-    def _origin(self) -> Origin:
+    def _origin(self, done_families: Sequence[int]) -> Origin:
         done = [(route.job, step) for route in self._all_routes for step in route.done]
         all_steps = self._steps + [step for _, step in done]
         user = self._user_rows(all_steps)
         planned_count = len(user.rows) - len(done)
         done_operations = []
-        for (job, step), cells in zip(done, user.rows[planned_count:], strict=True):
+        for (job, step), cells, family in zip(done, user.rows[planned_count:], done_families, strict=True):
             name = cells[user.roles["step"]]
             machine = self._machines.labels[self._machines.indices[step.rows[0]]]
-            done_operations.append(DoneOperation(self._jobs.labels[job], name, machine, cells))
+            done_operations.append(DoneOperation(self._jobs.labels[job], name, machine, cells, family))
         running = []
         for operation, step in enumerate(self._steps):
             if step.state == "running":

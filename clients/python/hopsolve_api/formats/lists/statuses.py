@@ -9,7 +9,7 @@ from hopsolve_api.formats.tables.role_table import RoleTable
 
 _WORDS: dict[State, tuple[str, ...]] = {
     "open": words(
-        "open planned released ready new waiting pending queued scheduled firm notstarted todo offen geplant "
+        "open planned released ready new waiting pending queued scheduled firm notstarted notbegun todo offen geplant "
         "freigegeben neu ouvert planifie afaire abierto pendiente planificado gepland"
     ),
     "running": words(

@@ -85,7 +85,13 @@ def require_agreement(table: RoleTable, problem: JobShop, starts: Floats, dated_
             continue  # in the hour that is repeated when summer time ends
         text = table.column_cells(table.header.index(heading))[index]
         cause = f"this start is {clock.date_text(starts[index])}, but {heading!r} says {quoted(text)}"
-        raise table.broken_rule(index, "start", f"{cause}; change both, or delete one column")
+        fix = "change both, or delete one column"
+        if (
+            clock.zone is None
+            and abs(abs(dated_starts[index] - starts[index]) - times.HOUR / clock.unit_seconds) < slack
+        ):
+            fix = f"if the plan was made with --timezone, give that again; or else {fix}"
+        raise table.broken_rule(index, "start", f"{cause}; {fix}")
 
 
 def _readings(table: RoleTable, columns: Sequence[int]) -> list[list[datetime | None]]:
