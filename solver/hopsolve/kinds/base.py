@@ -77,7 +77,7 @@ class Model(ABC, Generic[P, S]):
     @classmethod
     @abstractmethod
     def energy(cls, problem: P) -> QuadraticEnergy:
-        """The problem's energy with its constraints, built by the same code as the one that a search relaxes."""
+        """The problem's energy with its constraints. A search relaxes it, or a coarser form of it."""
 
     @abstractmethod
     def search(self, thread: SearchThread) -> Search: ...

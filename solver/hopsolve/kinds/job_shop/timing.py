@@ -1,4 +1,4 @@
-"""When an operation runs. Decoding, the polish, the exact search and the baseline all ask `earliest`.
+"""When a plain shop's operation runs. Decoding, the polish, the exact search and the baseline all ask `earliest`.
 
 This file is plain Python, as the baseline's process would start far later if it loaded Numba. The search uses the same
 functions through `compiled_timing`. The client's check has a routine of its own, as it verifies this one.
