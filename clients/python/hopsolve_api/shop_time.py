@@ -1,6 +1,7 @@
 """Turns a shop's dates, shifts by weekday and holidays into the plain numbers of a `JobShop`, and back."""
 
 import math
+import re
 from collections.abc import Collection, Hashable, Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -13,7 +14,7 @@ import numpy as np
 from hopsolve_api import shop_week
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats.cells import dates, weekdays
-from hopsolve_api.formats.cells.times import DAY, HOUR
+from hopsolve_api.formats.cells.times import DAY
 from hopsolve_api.formats.cells.vocabulary import SECONDS_IN
 from hopsolve_api.objectives import int_if_whole
 from hopsolve_api.origin import Clock, Interpretation, ListedShifts, Origin
@@ -27,6 +28,8 @@ Machines = Collection[Hashable] | None  # their labels or numbers; `None` is all
 _ROUND_THE_CLOCK = tuple(Shift(day, 0, DAY) for day in range(weekdays.DAYS_IN_WEEK))
 _MOST_YEARS = 50  # of shifts; a plan that needs more has a wrong date or unit
 _YEAR = 365 * DAY
+# 6, 0600 and 6.30, but not 6.50 or 360, which may be decimal hours or minutes
+_BARE_TIME = re.compile(r"(?P<hour>\d\d?)(?:(?<=\d\d)(?P<joined>\d\d)|\.(?P<dotted>00|15|30|45))?")
 
 
 class _Holiday(NamedTuple):
@@ -71,14 +74,11 @@ class ShopCalendar:
 
         A machine's own shifts replace those of all machines on the days that they name. One with none never pauses.
         """
-        start_seconds = _seconds_of_day(start, "start") % DAY
-        end_seconds = _seconds_of_day(end, "end")
-        if end_seconds <= start_seconds:
-            end_seconds += DAY
+        start_seconds, end_seconds = shift_hours(start, end)
         self._shifts += [(_listed(machines), Shift(day, start_seconds, end_seconds)) for day in _days(days)]
 
     def add_days_off(self, days: str, machines: Machines = None) -> None:
-        """Take machines out of the shifts of all machines on days such as "Fri"."""
+        """Give machines days off, such as "Fri". Days off for all leave the shifts that a machine has of its own."""
         self._shifts += [(_listed(machines), Shift(day, 0, 0)) for day in _days(days)]
 
     def add_holiday(self, first: date | str, last: date | str | None = None, machines: Machines = None) -> None:
@@ -123,14 +123,15 @@ class ShopCalendar:
             breaks += [(machine, start, end) for start, end in spans_of[key]]
         return breaks
 
-    def _as_end(self, value: date | str, name: str) -> datetime:
+    def _as_end(self, value: object, name: str) -> datetime:
+        value = _native(value)
         moment = wall_moment(value, name, self._zone)
         is_day = dates.is_whole_day(value, moment) if isinstance(value, str) else not isinstance(value, datetime)
         return moment + timedelta(days=1) if is_day else moment
 
     def _weeks(self, shop: JobShop) -> list[Week]:
         """That of each machine. Machines with the same shifts share one."""
-        common = [shift for machines, shift in self._shifts if machines is None]
+        common = _but_days_off([shift for machines, shift in self._shifts if machines is None])
         own: list[list[Shift]] = [[] for _ in range(shop.machine_count)]
         for machines, shift in self._shifts:
             if machines is not None:
@@ -140,7 +141,7 @@ class ShopCalendar:
         for shifts in own:
             own_days = {shift.day for shift in shifts}
             kept = [shift for shift in common if shift.day not in own_days]
-            all_shifts.append(tuple(shifts + kept) or _ROUND_THE_CLOCK)
+            all_shifts.append(tuple(_but_days_off(shifts) + kept) or _ROUND_THE_CLOCK)
         week_of = {shifts: Week(shifts) for shifts in set(all_shifts)}
         return [week_of[shifts] for shifts in all_shifts]
 
@@ -194,9 +195,24 @@ def _days(text: object) -> list[int]:
     return sorted(days)
 
 
+def _but_days_off(shifts: Sequence[Shift]) -> list[Shift]:
+    """A day off is a shift of no length, and replaces the others of its day."""
+    days_off = {shift.day for shift in shifts if shift.start == shift.end}
+    return [shift for shift in shifts if shift.day not in days_off or shift.start == shift.end]
+
+
+def shift_hours(start: time | str, end: time | str) -> tuple[float, float]:
+    """Return a shift's start and end, in seconds from the midnight before it."""
+    start_seconds = _seconds_of_day(start, "start") % DAY
+    end_seconds = _seconds_of_day(end, "end")
+    return start_seconds, end_seconds if end_seconds > start_seconds else end_seconds + DAY
+
+
 def _seconds_of_day(value: object, name: str) -> float:
     text = value.isoformat() if isinstance(value, time) else str(value)
-    seconds = int(text) * HOUR if text.isdecimal() and len(text) <= len("24") else dates.clock_seconds(text)
+    if bare := _BARE_TIME.fullmatch(text):
+        text = f"{bare['hour']}:{bare['joined'] or bare['dotted'] or '00'}"
+    seconds = dates.clock_seconds(text)
     if seconds is None or seconds > DAY:
         raise InputError(f"the {name} of the shift is {value!r}; expected a time of day, such as 06:00")
     return seconds
@@ -232,9 +248,17 @@ def zone_called(name: object) -> tzinfo | None:
         raise InputError(f"timezone is {name!r}; expected a name such as Europe/Berlin or America/Chicago") from None
 
 
+def _native(value: object) -> object:
+    """NumPy's moment as Python's. One in days becomes a `date`."""
+    if not isinstance(value, np.datetime64):
+        return value
+    item = value.item()
+    return value.astype("datetime64[us]").item() if isinstance(item, int) else item  # nanoseconds are a number
+
+
 def wall_moment(value: object, name: str, zone: tzinfo | None) -> datetime:
     """What the shop's clocks show at a moment. A date alone stands for the midnight that begins it."""
-    moment = dates.lone_moment(value) if isinstance(value, str) else value
+    moment = dates.lone_moment(value) if isinstance(value, str) else _native(value)
     if not isinstance(moment, date):
         raise InputError(f"{name} is {value!r}; expected a date with the year first, as in '2027-01-04 06:00'")
     if not isinstance(moment, datetime):

@@ -18,6 +18,11 @@ __all__ = [
     "solution_file", "write_plan", "write_template",
 ]  # fmt: skip
 
+_FLAGS_IN_PYTHON = (
+    "In Python a flag is a keyword, as in time_per='lot', ignore=['Notes'] or status={'Cancelled': 'skip'}. "
+    "--column due=Ship is columns={'due': 'Ship'}."
+)
+
 
 def read(
     path: FilePath, format: str | None = None, *, on_note: Note | None = None, **arguments: Unpack[ReadArguments]
@@ -47,7 +52,10 @@ def read_all(
     """
     inspection = inspect_file(path, format, **arguments)
     if inspection.errors and (on_error is None or inspection.is_unreadable):
-        raise inspection.errors[0]
+        error = inspection.errors[0]
+        if " --" in str(error):
+            error.add_note(_FLAGS_IN_PYTHON)
+        raise error
     if on_note is None:
         on_note = log_note
     for note in inspection.interpretation.notes:

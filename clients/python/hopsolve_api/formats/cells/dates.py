@@ -65,6 +65,7 @@ _WINDOW_GAP = re.compile(r" ?[-–—/] ?| (?:to|until|bis|à|a|tot) ", re.IGNOR
 _COMPACT_DATE = re.compile(r"(20\d\d)(\d\d)(\d\d)")
 _COMPACT_TIME = re.compile(r"(?<=^\d{8}t)(\d\d)(\d\d)(\d\d)")  # as in 20270104T083000
 _DATE_AND_HOURS = re.compile(r" \d\d?:\d\d-\d\d:\d\d$")  # a window: an offset follows a T or seconds
+_NEVER = re.compile(r"(?:9999[-/.]?12[-/.]?31|(?:31[-/.]12|12[-/]31)[-/.]9999)(?:[T ].*)?")
 _SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 _SERIALS = range(36526, 73051)  # Excel's numbers for the days of this century
@@ -88,6 +89,11 @@ _NO_READINGS = _Readings(None, None)
 def is_date(text: str) -> bool:
     """A date, with or without a time of day. A bare number is none: see `is_date_number`."""
     return any(_written_readings(text))
+
+
+def is_never(text: str) -> bool:
+    """The last day of 9999, which business software writes for no date."""
+    return _NEVER.fullmatch(text) is not None
 
 
 def is_date_number(text: str) -> bool:

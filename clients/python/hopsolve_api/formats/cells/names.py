@@ -1,5 +1,6 @@
 """Names of jobs, machines and places, which people do not always spell alike."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -7,6 +8,8 @@ from typing import NamedTuple
 from hopsolve_api.formats.errors import quoted
 
 _MOST_NOTES = 200  # nobody reads more, and a large table could give millions
+# Between a letter and a digit, and around a hyphen. Elsewhere a space may matter: `Ann A` is not `Anna`.
+_OPTIONAL_SPACE = re.compile(r" (?:(?<=[^\W\d] )(?=\d)|(?<=\d )(?=[^\W\d])|(?=-)|(?<=- ))")
 
 
 class Numbering(NamedTuple):
@@ -18,6 +21,11 @@ def folded(name: str) -> str:
     """Names are the same if they differ only in letter case, spacing, Unicode form or a closing full stop."""
     if name.isascii() and name.isalnum():  # the quick answer for most
         return name.lower()
+    return _OPTIONAL_SPACE.sub("", folded_words(name))
+
+
+def folded_words(name: str) -> str:
+    """Like `folded`, but with a space wherever the name has any."""
     if not (name.isascii() and name.isprintable()):
         normal = unicodedata.normalize("NFKC", name)
         name = "".join(character for character in normal if character.isprintable() or character.isspace())

@@ -65,6 +65,11 @@ DOWNTIME_TITLES = words(
 CHANGEOVER_TITLES = words("changeover setup rustzeit rustmatrix umrustzeit umrustung changement cambio omsteltijd")
 PART_TITLES = words("part product item article teile artikel pieces piezas")
 
+# The words of a cell that calls its row a break
+BREAK = frozenset(
+    words("break breaks lunch lunchbreak dinner meal coffee tea rest pause mittagspause fruhstuckspause pausa pauze")
+)
+
 # Whole cells, as `folded` gives them
 ALL = {"*", "all", "any", "all machines", "default", "other", "others", "alle", "tous", "toutes", "todos", "todas"}
 NOTHING = {"-", "--", "–", "—", "n/a", "none"}

@@ -1,15 +1,15 @@
 """Reads a shop's sheets of shifts, holidays and downtime."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime, time, timedelta
 
 import numpy as np
 
-from hopsolve_api.errors import InputError
-from hopsolve_api.formats.cells import dates, shop_vocabulary, weekdays
-from hopsolve_api.formats.cells.names import folded
+from hopsolve_api.formats.cells import dates
 from hopsolve_api.formats.errors import listed, quoted
+from hopsolve_api.formats.lists import shift_rows
 from hopsolve_api.formats.lists.machine_names import MachineNames
+from hopsolve_api.formats.lists.shift_rows import ShiftRow
 from hopsolve_api.formats.lists.timeline import Timeline
 from hopsolve_api.formats.numbers import Floats
 from hopsolve_api.formats.tables import shop_sheets
@@ -30,9 +30,9 @@ def read_calendar(parts: Parts, names: MachineNames, used: Collection[int], time
     assert clock is not None
     assert clock.zero is not None
     calendar = ShopCalendar(clock.zero, unit=clock.unit_name, timezone=clock.zone)
-    unnamed = set(used)
-    for table in shift_tables:
-        unnamed -= _add_shifts(calendar, table, names)
+    rows = shift_rows.read(shift_tables, names)
+    _add_shifts(calendar, rows, names)
+    unnamed = set(used).difference(*(used if row.machines is None else row.machines for row in rows))
     if shift_tables and unnamed:
         machines = listed([names.labels[machine] for machine in sorted(unnamed)])
         fix = "add a row for each, or one for All; a machine that never stops works Mon-Sun from 0:00 to 24:00"
@@ -42,26 +42,16 @@ def read_calendar(parts: Parts, names: MachineNames, used: Collection[int], time
     return calendar
 
 
-def _add_shifts(calendar: ShopCalendar, table: RoleTable, names: MachineNames) -> set[int]:
-    """Return the machines that the table is about."""
-    named = names.of_rows(table)
-    rows = zip(named, table.filled("days"), table.texts("start"), table.texts("end"), strict=True)
-    for index, (machines, days, start, end) in enumerate(rows):
-        if weekdays.days_in(days) is None:
-            raise table.error(index, "days", f"{quoted(days)} names no days of the week; {weekdays.EXPECTED}")
-        labels = None if machines is None else [names.labels[machine] for machine in machines]
-        if {folded(start), folded(end)} <= shop_vocabulary.CLOSED:
-            calendar.add_days_off(days, labels)
-            continue
-        try:
-            calendar.add_shift(days, start, end, labels)
-        except InputError as error:
-            raise table.sheet.error(table.rows[index], None, str(error)) from None
-    if None not in named:
-        return {machine for machines in named for machine in machines or ()}
-    if any(named):
-        table.note("On the weekdays for which a machine has shifts of its own, those of all machines do not count.")
-    return set(range(len(names.labels)))
+def _add_shifts(calendar: ShopCalendar, rows: Sequence[ShiftRow], names: MachineNames) -> None:
+    for row in rows:
+        labels = None if row.machines is None else [names.labels[machine] for machine in row.machines]
+        if row.is_closed:
+            calendar.add_days_off(row.text("days"), labels)
+        else:
+            calendar.add_shift(row.text("days"), row.text("start"), row.text("end"), labels)
+    if any(row.machines is None for row in rows) and any(row.machines for row in rows):
+        note = "On the weekdays for which a machine has shifts of its own, those of all machines do not count."
+        rows[0].table.note(note)
 
 
 def _add_holidays(calendar: ShopCalendar, table: RoleTable, names: MachineNames, timeline: Timeline) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from hopsolve_api.formats.cells import headings, shop_vocabulary
-from hopsolve_api.formats.cells.names import Numbering, folded
+from hopsolve_api.formats.cells.names import Numbering, folded, folded_words
 from hopsolve_api.formats.cells.texts import DITTO
 from hopsolve_api.formats.errors import quoted
 from hopsolve_api.formats.reading import Reading
@@ -18,6 +18,7 @@ Named = tuple[int, ...] | None  # the machines that a row is about; `None` is al
 _NO_MACHINE = re.compile(r"[-–—?]+|#?n[/.]?a\.?|none|null|tb[acd]|[\"'〃”„]+|ditt?o|idem", re.IGNORECASE)
 _SEVERAL_MACHINES = re.compile(r"[,;/|+&\n]| or | and ", re.IGNORECASE)
 _MACHINE_NUMBERING = re.compile(r"\d+|\b\w$")  # the 2 of `Mill 2`, and the B of `Mill B`
+_NAME_PART = re.compile(r"\d+|[^\W\d_]+|\S")
 # The search for misspelt machines compares every pair of names, so it is bounded.
 _MOST_COMPARED_NAMES = 200
 _LONGEST_COMPARED_NAME = 60
@@ -38,10 +39,14 @@ def note_doubtful(table: RoleTable, machines: Numbering) -> None:
     """Point out a name that looks like several machines, or like a misspelling of another."""
     uses = Counter(machines.indices)
     names = machines.labels[:_MOST_COMPARED_NAMES]
+    first_with: dict[tuple[str, ...], str] = {}
     for machine, name in enumerate(names):
         advice = None
+        twin = first_with.setdefault(_letters_and_numbers(name), name)
         if _SEVERAL_MACHINES.search(name):
             advice = "for a choice, give each machine a row with the same step"
+        elif twin != name:
+            advice = f"correct it if it means {quoted(twin)}"
         elif uses[machine] <= _MOST_USES_OF_MISSPELLING:
             no_rarer = [other_name for other, other_name in enumerate(names) if uses[other] >= uses[machine]]
             # `Mill A` and `Mill B` are meant to differ.
@@ -53,6 +58,11 @@ def note_doubtful(table: RoleTable, machines: Numbering) -> None:
             table.note(f"{quoted(name)} in row {row} is read as one machine of its own; {advice}.")
 
 
+def _letters_and_numbers(name: str) -> tuple[str, ...]:
+    """They are the same for `CNC-01` and `CNC 1`."""
+    return tuple(part.lstrip("0") for part in _NAME_PART.findall(folded(name)) if part.isalnum())
+
+
 def _closest(name: str, others: Sequence[str], least_similarity: float) -> str | None:
     from difflib import get_close_matches  # few tables need it
 
@@ -62,11 +72,11 @@ def _closest(name: str, others: Sequence[str], least_similarity: float) -> str |
 
 
 def _stem(name: str) -> str:
-    return _MACHINE_NUMBERING.sub("", folded(name[:_LONGEST_COMPARED_NAME])).strip(" -_")
+    return _MACHINE_NUMBERING.sub("", folded_words(name[:_LONGEST_COMPARED_NAME])).strip(" -_")
 
 
 def _numbering(name: str) -> list[str]:
-    return sorted("".join(part.lstrip("0") for part in _MACHINE_NUMBERING.findall(folded(name))))
+    return sorted("".join(part.lstrip("0") for part in _MACHINE_NUMBERING.findall(folded_words(name))))
 
 
 def settle(table: RoleTable, parts: Parts, reading: Reading) -> Verdicts:
@@ -97,8 +107,12 @@ class MachineNames:
 
     def in_title(self, title: str) -> int | None:
         """The machine with the longest name that a title holds as whole words."""
-        text = folded(title)
-        found = [name for name in self._number_of if re.search(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])", text)]
+        text = folded_words(title)
+        found = []
+        for name in self._number_of:
+            spaced = " ?".join(map(re.escape, _NAME_PART.findall(name)))
+            if re.search(rf"(?<![^\W_]){spaced}(?![^\W_])", text):
+                found.append(name)
         return self._number_of[max(found, key=len)] if found else None
 
     def of_rows(self, table: RoleTable, *, empty_is_all: bool = False) -> list[Named]:

@@ -1,6 +1,6 @@
 """Settles the columns of a job shop's operations and of its orders. `shop_builder` then makes the problem."""
 
-from hopsolve_api.formats.cells import shop_vocabulary, vocabulary
+from hopsolve_api.formats.cells import dates, shop_vocabulary, vocabulary
 from hopsolve_api.formats.cells.names import folded
 from hopsolve_api.formats.errors import quoted
 from hopsolve_api.formats.lists import families, operation_columns
@@ -28,6 +28,9 @@ def _settle_rules(table: RoleTable) -> Verdicts:
     """Take its role from a column that is empty, or whose heading means something else."""
     verdicts = {}
     table.dashes_are_empty.update(_OPTIONAL_ROLES)
+    for role in ("due", "deadline"):
+        if role in table.columns:
+            table.empty_texts[role] = set(filter(dates.is_never, set(table.texts(role))))
     for role in _OPTIONAL_ROLES:
         if role in table.columns and not any(table.texts(role)):
             verdicts[table.columns.pop(role)] = Verdict("carried", "it is empty")
@@ -61,6 +64,7 @@ def settle_orders(orders: RoleTable, parts: Parts, reading: Reading) -> Verdicts
         _require_one_order_each(orders)
     listed = set(map(folded, orders.texts("job")))
     if unlisted := [job for job in dict.fromkeys(operations.texts("job")) if job and folded(job) not in listed]:
+        _refuse_lost_zeros(orders, unplanned, unlisted)
         count = counted(len(unlisted), "job")
         reading.note(f"Sheet {orders.sheet.title!r} lacks {count}, such as {quoted(unlisted[0])}; all are planned.")
     verdicts = operation_columns.settle_quantity(orders, operations, reading)
@@ -72,6 +76,15 @@ def settle_orders(orders: RoleTable, parts: Parts, reading: Reading) -> Verdicts
             verdict = Verdict("carried", "the operations repeat it") if is_repeated else Verdict("refused", reason)
             verdicts[orders.columns.pop(role)] = verdict
     return verdicts
+
+
+def _refuse_lost_zeros(orders: RoleTable, unplanned: list[str], unlisted: list[str]) -> None:
+    job_without_zeros = {folded(job).lstrip("0"): job for job in unlisted}
+    for order in unplanned:
+        if job := job_without_zeros.get(folded(order).lstrip("0")):
+            cause = f"the operations have no order {quoted(order)}, but have {quoted(job)}"
+            fix = "write it alike in both sheets, in cells that are formatted as text"
+            raise orders.error(orders.texts("job").index(order), "job", f"{cause}; {fix}")
 
 
 def _require_one_order_each(orders: RoleTable) -> None:

@@ -15,19 +15,20 @@ from hopsolve_api.formats.reading import Reading
 from hopsolve_api.formats.tables.role_table import RoleTable
 
 _NORMAL = 2
-_WEIGHT_OF_WORD = {
+_WEIGHT_OF_WORD: dict[str, float] = {
+    **dict.fromkeys(("lowest", "verylow"), 0.5),
     **dict.fromkeys(("low", "niedrig", "gering", "basse", "bas", "faible", "baja", "laag"), 1),
     **dict.fromkeys(("normal", "medium", "med", "standard", "mittel", "normale", "moyenne", "media"), _NORMAL),
     **dict.fromkeys(("normaal", "gemiddeld"), _NORMAL),
     **dict.fromkeys(("high", "hoch", "haute", "haut", "elevee", "alta", "hoog"), 3),
     **dict.fromkeys(("urgent", "rush", "hot", "veryhigh", "dringend", "eilig", "sehrhoch", "urgente", "spoed"), 4),
-    **dict.fromkeys(("critical", "highest", "kritisch", "critique", "critica"), 5),
+    **dict.fromkeys(("critical", "highest", "asap", "kritisch", "critique", "critica"), 5),
 }
 _RANK = re.compile(r"(?:p|prio|priority)? ?(?P<number>\d{1,9}(?:[.,]\d{1,2})?)|(?P<letter>[a-e])")
 _MOST_SHOWN = 5  # priorities in the note
 
 
-def _word_weight(text: str) -> int | None:
+def _word_weight(text: str) -> float | None:
     """Of `High`, and of `1 - High`."""
     return _WEIGHT_OF_WORD.get("".join(headings.letter_words(text)))
 

@@ -1,11 +1,11 @@
 """Gathers the rows of a table of operations into each job's steps, and sorts out those that are left to plan."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hopsolve_api.formats.cells.names import Numbering, folded
-from hopsolve_api.formats.errors import quoted
+from hopsolve_api.formats.errors import Place, PlacedError, quoted
 from hopsolve_api.formats.lists import statuses
 from hopsolve_api.formats.lists.job_columns import JobColumns
 from hopsolve_api.formats.reading import Reading
@@ -44,6 +44,10 @@ def read(of_jobs: JobColumns, step_keys: Sequence[float], machines: Numbering, r
                 raise table.error(step.rows[0], "status", f"{cause} is not done")
             if step.state == "done":
                 route.done.append(step)
+                if route.steps:
+                    done = table.row_number(step.rows[0])
+                    earlier = table.row_number(route.steps[0].rows[0])
+                    table.note(f"Row {done} is done, but the earlier step in row {earlier} is not, and is planned.")
             elif step.rows:
                 route.steps.append(step)
         routes.append(route)
@@ -52,7 +56,7 @@ def read(of_jobs: JobColumns, step_keys: Sequence[float], machines: Numbering, r
     if skipped_count := states.count("skip"):
         reading.note(f"Left out as --status asks: {counted(skipped_count, 'row')}.")
     if not any(route.steps for route in routes):
-        raise table.header_error("no operation is left to plan, as all are done or skipped")
+        raise PlacedError("no operation is left to plan, as all are done or skipped", Place(sheet=table.sheet.title))
     return routes
 
 
@@ -119,7 +123,9 @@ def _choices_of_jobs(
     return shop
 
 
-def precedences(of_jobs: JobColumns, routes: Sequence[Route], reading: Reading) -> list[tuple[int, int]]:
+def precedences(
+    of_jobs: JobColumns, routes: Sequence[Route], wait_after: Callable[[Step], float], reading: Reading
+) -> list[tuple[int, int]]:
     """Pairs of jobs, numbered among the `routes` that have steps. A predecessor that is done holds nothing back."""
     table = of_jobs.table_with("predecessor")
     if table is None:
@@ -140,7 +146,7 @@ def precedences(of_jobs: JobColumns, routes: Sequence[Route], reading: Reading) 
                     fix = "correct it, or delete it if that order is done"
                     raise table.error(index, "predecessor", f"no job is called {quoted(name)}; {fix}")
                 for job in jobs_called[folded(name)]:
-                    if cause := _contradiction(routes[job], route):
+                    if cause := _contradiction(routes[job], route) or _lost_wait(routes[job], route, wait_after):
                         raise table.error(index, "predecessor", f"{quoted(name)} {cause}")
                     if job in position_of:
                         pairs[position_of[job], position_of[route.job]] = True
@@ -155,6 +161,16 @@ def _contradiction(first: Route, second: Route) -> str | None:
     if first.steps and second.steps[0].state == "running":
         return "is not done, but this job is running already; empty the cell, or correct a status"
     return None
+
+
+def _lost_wait(first: Route, second: Route, wait_after: Callable[[Step], float]) -> str | None:
+    """A `JobShop` has waits only between the steps of a job."""
+    has_begun = bool(second.done) or second.steps[0].state == "running"
+    last = max(first.steps or first.done, key=lambda step: step.number)
+    if wait_after(last) == 0 or (has_begun and not first.steps):
+        return None
+    fix = "give it one more step, with the duration 0 on any machine, or empty the wait if this job need not heed it"
+    return f"has a wait after its last step, which would not hold this job back; {fix}"
 
 
 def _done_orders(of_jobs: JobColumns, reading: Reading) -> list[str]:

@@ -85,7 +85,7 @@ class _Builder:
         waits = (
             [[self._wait_after(step) for step in route.steps] for route in self._routes] if self._waits.any() else None
         )
-        precedences = routes.precedences(self._of_jobs, self._all_routes, reading)
+        precedences = routes.precedences(self._of_jobs, self._all_routes, self._wait_after, reading)
 
         def shop_with(stops: Stops, pinned: list[Pin]) -> JobShop:
             return JobShop(

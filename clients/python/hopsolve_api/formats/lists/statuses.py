@@ -10,7 +10,7 @@ from hopsolve_api.formats.tables.role_table import RoleTable
 _WORDS: dict[State, tuple[str, ...]] = {
     "open": words(
         "open planned released ready new waiting pending queued scheduled firm notstarted notbegun todo offen geplant "
-        "freigegeben neu ouvert planifie afaire abierto pendiente planificado gepland"
+        "notdone notfinished freigegeben neu ouvert planifie afaire abierto pendiente planificado gepland"
     ),
     "running": words(
         "running inprogress inprocess started wip ongoing lauft laufend inarbeit inbearbeitung begonnen gestartet "
@@ -22,6 +22,11 @@ _WORDS: dict[State, tuple[str, ...]] = {
 }
 _STATE_OF = {word: state for state, state_words in _WORDS.items() for word in state_words}
 _SEEM_SKIPPED = words("cancelled canceled hold onhold blocked stopped deleted storniert gesperrt annule cancelado")
+# What these mostly mean, though not in every shop
+_LIKELY_STATE_OF: dict[str, State] = {
+    **dict.fromkeys(("rel", "crtd", "created", "0%"), "open"),
+    **dict.fromkeys(("closed", "cnf", "teco", "clsd", "shipped", "delivered", "invoiced", "100%"), "done"),
+}
 
 
 def _state_of(text: str, reading: Reading) -> State | None:
@@ -38,9 +43,11 @@ def unknown_words(table: RoleTable, reading: Reading) -> list[str]:
     return [text for text in spelling_of.values() if _state_of(text, reading) is None]
 
 
-def likeliest(text: str) -> State:
-    """What to offer for an unknown word."""
-    return "skip" if headings.mentions(text, _SEEM_SKIPPED) else "open"
+def likeliest(text: str) -> str:
+    """What to offer for an unknown word. With no clue it is a placeholder, as a pasted guess may plan finished work."""
+    if headings.mentions(text, _SEEM_SKIPPED):
+        return "skip"
+    return _LIKELY_STATE_OF.get(folded(text).replace(" ", ""), "MEANING")
 
 
 def of_rows(table: RoleTable, reading: Reading) -> list[State]:

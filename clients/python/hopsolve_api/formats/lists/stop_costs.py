@@ -11,7 +11,7 @@ import numpy as np
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats import recognise
 from hopsolve_api.formats.cells.contents import is_value
-from hopsolve_api.formats.cells.names import folded
+from hopsolve_api.formats.cells.names import folded, folded_words
 from hopsolve_api.formats.counts import MAX_VALUES, require_at_most
 from hopsolve_api.formats.errors import column_letters, quoted
 from hopsolve_api.formats.exports import road_matrices
@@ -180,7 +180,7 @@ def _telling_words(texts: Sequence[str]) -> dict[str, int]:
     """The words, and pairs of words, that only one of the texts has, each with its index. Numbers tell nothing."""
     words_of = []
     for text in texts:
-        words = _WORD.findall(folded(text))
+        words = _WORD.findall(folded_words(text))
         words_of.append({word for word in (*words, *map("".join, pairwise(words))) if not word.isdecimal()})
     counts = Counter(word for words in words_of for word in words)
     return {word: index for index, words in enumerate(words_of) for word in words if counts[word] == 1}

@@ -7,7 +7,7 @@ import numpy as np
 
 from hopsolve_api.errors import InputError
 from hopsolve_api.formats import shop_arguments
-from hopsolve_api.formats.cells import dates, headings, times, vocabulary
+from hopsolve_api.formats.cells import dates, headings, spelling, times, vocabulary
 from hopsolve_api.formats.cells.texts import DateCell
 from hopsolve_api.formats.errors import Place, quoted
 from hopsolve_api.formats.lists import time_columns
@@ -22,6 +22,8 @@ Sort = Literal["dates", "times of day", "lengths"]
 
 _EARLIEST_WORKING_HOUR = 4  # an earliest release of 1:30 is a delay, but one of 6:00 is the start of a day
 _SAMPLED_CELLS = 20
+_END_OF_DAY = "24:00"
+_OLDEST_RELEASE = timedelta(days=20 * 365)  # before the others; an older one, such as 1970-01-01, stands for no date
 _COMPACT_DATE_LENGTH = len("20270104")
 _ROLES_OF_JOBS = ("release", "due", "deadline", "fixed-start")
 
@@ -45,8 +47,8 @@ def sort_of(table: RoleTable, role: str) -> Sort:
         return "dates"
     if table.heading(role).unit in vocabulary.SECONDS_IN:
         return "lengths"
+    says_date = headings.mentions(table.heading_text(table.columns[role]), vocabulary.DATE)
     if all(map(dates.is_date_number, given)):
-        says_date = headings.mentions(table.heading_text(table.columns[role]), vocabulary.DATE)
         if says_date or len(given[0]) == _COMPACT_DATE_LENGTH:
             return "dates"
         cause = f"{quoted(given[0])} could be a spreadsheet's date or a length of time"
@@ -55,7 +57,12 @@ def sort_of(table: RoleTable, role: str) -> Sort:
         earliest = min(dates.clock_seconds(text) or 0 for text in given)
         if earliest >= _EARLIEST_WORKING_HOUR * times.HOUR:
             return "times of day"
-    return "lengths"
+    expects_dates = role != "release" or says_date
+    return "dates" if expects_dates and not any(map(_is_amount, given[:_SAMPLED_CELLS])) else "lengths"
+
+
+def _is_amount(text: str) -> bool:
+    return spelling.is_number(text) or times.seconds(text) is not None or dates.is_clock_time(text)
 
 
 def columns_of(parts: Parts) -> list[Column]:
@@ -131,10 +138,21 @@ class Timeline:
         if not possible:
             return None
         why = min(possible, key=possible.__getitem__)
+        if options.start is None and self._has_shifts:
+            self._refuse_ancient_release(possible[why], max(possible.values()))
         self._reading.note(f"The plan starts at {possible[why]:%Y-%m-%d %H:%M}, {why}.")
         if not self._has_shifts:
             self._reading.note("The file has no sheet of shifts, so work goes on through nights and weekends.")
         return possible[why]
+
+    def _refuse_ancient_release(self, zero: datetime, now: datetime) -> None:
+        """The shifts would be listed from then on."""
+        if self._release is None or self._release not in self._moments:
+            return
+        releases = self._moments[self._release]
+        if zero in releases and max(now, *filter(None, releases)) - zero > _OLDEST_RELEASE:
+            cause = f"the plan would start on {zero:%Y-%m-%d}; correct or empty the cell, or add --start"
+            raise self._release.table.error(releases.index(zero), "release", cause)
 
     def _require_no_span(self) -> None:
         """Durations need no unit beside one date that all releases share."""
@@ -154,18 +172,20 @@ class Timeline:
         moments = self._moments[self._columns[table, role]]
         if not are_ends:
             return moments
-        # A workbook's midnight is meant if it is shown, and other cells have other times.
+        heading = self._columns[table, role].heading
         related = moments + (self.moments(table, "start") if role == "end" else [])
         has_times = any(moment.time() != time() for moment in filter(None, related))
+        is_of_jobs = role in _ROLES_OF_JOBS
         ends = []
         for text, moment in zip(table.texts(role), moments, strict=True):
-            is_shown = has_times and type(text) is DateCell and text.shows_time
-            if moment is not None and dates.is_whole_day(text, moment) and not is_shown:
-                moment += timedelta(days=1)
-                if role in _ROLES_OF_JOBS:
-                    table.note(
-                        f"In {self._columns[table, role].heading}, a date with no time means the end of that day."
-                    )
+            if moment is not None and moment.time() == time() and _END_OF_DAY not in text:
+                if _names_a_day(text, is_of_jobs=is_of_jobs, has_times=has_times):
+                    moment += timedelta(days=1)
+                    if is_of_jobs:
+                        shown = " or with 00:00" if _shows_time(text) else ""
+                        table.note(f"In {heading}, a date with no time{shown} means the end of that day.")
+                elif is_of_jobs or not has_times:
+                    table.note(f"In {heading}, 00:00 is the start of its day; a date with no time means the end.")
             ends.append(moment)
         return ends
 
@@ -220,6 +240,19 @@ class Timeline:
         if self.unit is None and np.nan_to_num(later).any():
             column.table.note("The durations name no unit, so they are read as minutes.")
         return later / (self.unit or times.MINUTE)
+
+
+def _shows_time(text: str) -> bool:
+    return text.shows_time if type(text) is DateCell else ":" in text
+
+
+def _names_a_day(text: str, *, is_of_jobs: bool, has_times: bool) -> bool:
+    """Of a midnight. Cell formats and databases add 00:00 to a bare date, so that alone does not show it is meant."""
+    if not _shows_time(text):
+        return True
+    if type(text) is DateCell:
+        return is_of_jobs or not has_times
+    return is_of_jobs and not has_times
 
 
 def _seconds_of_day(column: Column) -> Floats:

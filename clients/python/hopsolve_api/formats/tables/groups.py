@@ -244,7 +244,8 @@ def _shares_names(sheet: Sheet, header: Header, main: Sheet, main_header: Header
 def _names_in(sheet: Sheet, header: Header, role: str) -> set[str]:
     if role not in header.columns:
         return set()
-    return set(map(folded, filled(sheet.column_cells(range(header.row + 1, len(sheet.rows)), header.columns[role]))))
+    names = filled(sheet.column_cells(range(header.row + 1, len(sheet.rows)), header.columns[role]))
+    return {folded(name).lstrip("0") for name in names}  # a spreadsheet may have dropped the zeros
 
 
 def _is_between_rows(sheet: Sheet, schema: Table, group: Group, header: Header) -> bool:

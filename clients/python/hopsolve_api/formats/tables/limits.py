@@ -177,7 +177,7 @@ REPEATING = Limit(
     "shifts hold for every week, and any other row holds once",
     words("repeat repeating recurring recurrence every frequency interval rotation valid week weekly yearly annual")
     + words("wiederholung intervall gultig kw"),
-    neutral=("no", "No", "once", "Once"),
+    neutral=("no", "once"),
 )
 PAUSE = Limit(
     "pause",

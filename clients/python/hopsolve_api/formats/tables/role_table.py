@@ -38,6 +38,7 @@ class RoleTable:
         self.chosen = set(chosen)  # the roles whose columns the caller named
         self.note = note
         self.dashes_are_empty: set[str] = set()  # the roles in which `-` and `n/a` stand for an empty cell
+        self.empty_texts: dict[str, set[str]] = {}  # by role, other texts that do
         self._cells_of: dict[int, list[str]] = {}  # by column, as taking a long one out of its rows is slow
         self._filled_columns: set[int] | None = None  # likewise, once they are found
         self.header = [] if header_row == NO_HEADER else sheet.rows[header_row]
@@ -120,9 +121,10 @@ class RoleTable:
             for index, text in enumerate(texts):
                 if type(text) is ErrorCell:
                     raise self.error(index, role, text)
-        if role in self.dashes_are_empty and (dashes := {text for text in set(texts) if text.lower() in NOTHING}):
-            return ["" if text in dashes else text for text in texts]
-        return texts
+        empty = self.empty_texts.get(role, set())
+        if role in self.dashes_are_empty:
+            empty = empty | {text for text in set(texts) if text.lower() in NOTHING}
+        return ["" if text in empty else text for text in texts] if empty else texts
 
     def filled(self, role: str) -> list[str]:
         """The texts of a column in which no cell may be empty."""

@@ -11,13 +11,21 @@ _SETTLE = f"{_BUILDERS}.machine_names:settle"
 _MACHINE = Role(
     "machine", shop_vocabulary.MACHINES, "A machine, several with commas, or All.", holds="names", title="Machine"
 )
-_PERIOD_LIMITS = (limits.REPEATING, limits.STATUS, limits.MACHINE_COUNT)
+# One status for all rows may say that none of them holds.
+_STATUS = replace(
+    limits.STATUS,
+    reason="every row would count, whatever its status; delete the rows that do not hold",
+    neutral=vocabulary.words("planned scheduled confirmed approved active open released geplant aktiv"),
+    matters_if_uniform=True,
+)
+_PERIOD_LIMITS = (limits.REPEATING, _STATUS, limits.MACHINE_COUNT)
 _PERIOD_DESCRIPTIONS = vocabulary.words("weekday wochentag cost kosten year")
 
 SHIFTS = Table(
     name="shifts",
     title="Shifts",
-    meaning="When the machines work, week after week. Work pauses between shifts.",
+    meaning="When the machines work, week after week. Work pauses between shifts. "
+    "Shifts and dates need a release date among the orders, or the flag --start.",
     roles=(
         _MACHINE,
         Role("days", shop_vocabulary.DAYS, "Such as Mon-Fri, or Mon, Wed.", required=True, title="Days"),
@@ -81,7 +89,7 @@ CHANGEOVERS = Table(
         Role("duration", shop_vocabulary.CHANGEOVER_TIME, "How long it takes.", required=True, title="Time (min)"),
     ),
     descriptions=vocabulary.words("cost kosten"),
-    limits=(limits.STATUS, limits.SECOND_RESOURCE),
+    limits=(_STATUS, limits.SECOND_RESOURCE),
     unknown_numbers=limits.UNKNOWN_NUMBERS,
     settle=_SETTLE,
     title_words=shop_vocabulary.CHANGEOVER_TITLES,

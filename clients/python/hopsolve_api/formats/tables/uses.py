@@ -66,7 +66,7 @@ def limit_of(table: Table, heading: str, cells: Sequence[str]) -> Limit | None:
     is_description = headings.is_description(heading) or headings.mentions(heading, table.descriptions)
     if limit is None and not is_description:
         limit = _limit_by_cells(table, distinct, given, len(cells))
-    if limit is None or all(text in ("", "-", *limit.neutral) for text in distinct):
+    if limit is None or all(text.lower() in ("", "-", *limit.neutral) for text in distinct):
         return None
     is_uniform = len(distinct) == 1 or len(set(map(folded, distinct[: contents.SAMPLED_TEXTS]))) == 1
     return None if is_uniform and not limit.matters_if_uniform else limit
