@@ -147,7 +147,7 @@ class Reasons:
     def _ends_of(self, operation: int) -> list[str]:
         """An operation's deadline, and the closings of its machines."""
         deadline = self._deadline(operation)
-        ends = [f"its deadline of {self._time(deadline)}"] if deadline < np.inf else []
+        ends = [f"its deadline of {self._time(deadline, is_due=True)}"] if deadline < np.inf else []
         for choice in self._shop.choices_of(operation):
             calendar = self._rules.calendars.get(int(self._machines[choice]))
             if calendar is None or self._shop.durations[choice] == 0:
