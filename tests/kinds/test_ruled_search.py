@@ -11,7 +11,7 @@ from benchmarks import weeks
 from hopsolve import InputError, JobShop
 from hopsolve.compiled.noise import new_stream
 from hopsolve.kinds.job_shop.decode import ANY_CHOICE
-from hopsolve.kinds.job_shop.ruled import construct, decode, encode, polish
+from hopsolve.kinds.job_shop.ruled import construct, decode, encode, mending, polish
 from hopsolve.kinds.job_shop.ruled.compiled_timing import time_in_order
 from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import NetworkParameters, PolishParameters
@@ -96,7 +96,7 @@ def test_both_decoders_keep_every_rule_but_the_limits_in_any_order(seed):
     keys = np.random.default_rng(seed).uniform(0, 5000, 80)
     preferences = decode.Preferences(keys, np.full(80, ANY_CHOICE), np.zeros(80, bool))
     listed = decode.list_schedule(outline.shop, outline.rules, preferences)
-    dispatched = decode.dispatched(outline.shop, outline.rules, preferences, 10.0)
+    dispatched = decode.dispatched(outline.shop, outline.rules, preferences, outline.handicaps(5.0), 10.0)
     for score, timetable in (listed, dispatched):
         assert problem.check(translation.schedule(timetable)) == translation.objective(score.cost)
 
@@ -107,7 +107,7 @@ def test_an_operation_does_not_wait_behind_a_gap_that_it_fits():
     shop, rules = outline.shop, outline.rules
     parked = time_in_order(shop, rules, Arrangement(np.arange(3), np.arange(3), np.zeros(3, bool)))
     assert parked.starts.tolist() == [0, 10, 12]
-    assert polish.closed_up(shop, rules, scored(shop, rules, parked)).timetable.starts.tolist() == [0, 10, 0]
+    assert mending.closed_up(shop, rules, scored(shop, rules, parked)).timetable.starts.tolist() == [0, 10, 0]
 
 
 @pytest.mark.parametrize("network", [True, False])
@@ -118,6 +118,12 @@ def test_the_briefest_replan_is_no_worse_than_pushing_back(seed, network):
     result = solve(problem, steps=1, network=network)
     assert result.objective <= problem.check(weeks.pushed_back(problem))
     assert not (problem.timing(result.solution).have_moved() & problem.rules.have_begun).any()
+
+
+@pytest.mark.parametrize("network", [True, False])
+@pytest.mark.parametrize("operations", [100, 2000])
+def test_the_briefest_solve_keeps_the_deadlines_of_a_week(operations, network):
+    assert solve(weeks.week(operations, 0), steps=1, network=network).status == "feasible"
 
 
 def random_jobs(seed, jobs, machines):
@@ -134,11 +140,11 @@ def test_once_nothing_is_late_the_makespan_is_shortened():
     assert problem.timing(result.solution).ends.max() <= 1.02 * shortest
 
 
-def test_the_network_alone_is_far_ahead_of_dispatching_rules():
+def test_the_network_alone_is_well_ahead_of_dispatching_rules():
     jobs = random_jobs(1, 30, 10)
     problem = JobShop(jobs, due_dates=[2 * sum(duration for _, duration in job) for job in jobs])
     alone = solve(problem, steps=800, polish=False).objective
-    assert alone < 0.85 * solve(problem, steps=200, polish=False, network=False).objective
+    assert alone < 0.9 * solve(problem, steps=200, polish=False, network=False).objective
 
 
 def test_a_work_budget_repeats_the_answer():

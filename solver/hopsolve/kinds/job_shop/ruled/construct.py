@@ -14,18 +14,29 @@ from hopsolve.kinds.job_shop.shop import F64
 
 _PRIORITY_NOISE = 0.1  # relative, so that the starts differ
 _STRETCHES = (0.0, 3.0)  # of a job's own time. At 0 jobs are placed one after another, and higher up they interleave
-_DISPATCH_SHARE = 0.5
-_WASTE_WEIGHTS = (2.0, 40.0)  # see `dispatch.Urgency`
+_DISPATCH_SHARE = 0.7
+_WASTE_WEIGHTS = (2.0, 3.5)  # see `dispatch.Urgency`; per unit of lookahead
+_ALLOWANCES = (1.0, 3.0)  # how many times its remaining work a job is taken to need
+_LOOKAHEADS = (5.0, 25.0)  # see `Outline.handicaps`
 _MOST_LEAD = 4.0  # how many times its own work a job with a limit begins ahead of it
 
 
 def greedy(outline: Outline, rng: np.random.Generator) -> ScoredTimetable:
-    """A random dispatching rule: most work remaining for the makespan, and else the weighted modified due date."""
+    """A random dispatching rule: most work remaining for the makespan, and else one of due dates and weights."""
     count = outline.shop.operation_count
     preferences = Preferences(_greedy_keys(outline, rng), np.full(count, ANY_CHOICE), np.zeros(count, np.bool_))
-    if rng.random() < _DISPATCH_SHARE:
-        return decode.dispatched(outline.shop, outline.rules, preferences, rng.uniform(*_WASTE_WEIGHTS))
-    return decode.list_schedule(outline.shop, outline.rules, preferences)
+    if rng.random() >= _DISPATCH_SHARE:
+        return decode.list_schedule(outline.shop, outline.rules, preferences)
+    lookahead = rng.uniform(*_LOOKAHEADS)
+    handicaps = preferences.keys
+    keys = np.zeros(count)
+    if outline.rules.makespan_weight == 0:
+        dues = np.minimum(outline.rules.dues[outline.shop.jobs], outline.last_ends + outline.tails)
+        keys = dues - rng.uniform(*_ALLOWANCES) * (outline.tails + outline.shop.shortest_durations())
+        keys = np.where(outline.rules.is_pinned, outline.first_starts, keys)
+        handicaps = outline.handicaps(lookahead)
+    waste_weight = lookahead * rng.uniform(*_WASTE_WEIGHTS)
+    return decode.dispatched(outline.shop, outline.rules, preferences._replace(keys=keys), handicaps, waste_weight)
 
 
 def _greedy_keys(outline: Outline, rng: np.random.Generator) -> F64:

@@ -206,11 +206,15 @@ def list_schedule(shop: Shop, rules: Rules, preferences: Preferences) -> ScoredT
     return scored(shop, rules, timetable)
 
 
-def dispatched(shop: Shop, rules: Rules, preferences: Preferences, waste_weight: float) -> ScoredTimetable:
+def dispatched(
+    shop: Shop, rules: Rules, preferences: Preferences, handicaps: F64, waste_weight: float
+) -> ScoredTimetable:
     """Let a shop floor that shuns waste settle the order and the machines. The keys must be in ticks."""
     is_wanted = shop.per_choice(preferences.choices) == np.arange(shop.choice_count)
     is_quick = shop.durations <= _SLOWEST_CHOICE * shop.per_choice(shop.shortest_durations())
-    timetable = dispatch.dispatch(shop, rules, dispatch.Urgency(preferences.keys, is_wanted | is_quick, waste_weight))
+    timetable = dispatch.dispatch(
+        shop, rules, dispatch.Urgency(preferences.keys, handicaps, is_wanted | is_quick, waste_weight)
+    )
     result = scored(shop, rules, timetable)
     if result.score.violation == 0:
         return result

@@ -20,9 +20,13 @@ _SECONDS_PER_LOOK = 1.5e-9  # at an entry of a queue
 
 
 class Urgency(NamedTuple):
-    """The operation with the least `key + waste_weight · wasted time` goes first."""
+    """The operation with the least `max(key, now) + handicap + waste_weight · wasted time` goes first.
+
+    With handicaps of `log(work / weight)`, this is the rule of apparent tardiness cost (Vepsalainen and Morton, 1987).
+    """
 
     keys: F64  # per operation, in ticks
+    handicaps: F64  # likewise. They decide among the operations whose keys have passed
     is_allowed: Flags  # per choice; at least one of each operation's
     waste_weight: float  # of the time that its machine stands idle, is set up, or takes longer than another would
 
@@ -33,7 +37,7 @@ class _Floor(NamedTuple):
     firsts: I64
     stops: I64
     queued: I64  # per slot: a choice
-    slots: I64  # per choice
+    slots: I64  # per choice, or `NONE`
     operations: I64  # per choice
     slowness: I64  # per choice: its duration less its operation's shortest
     ready: I64  # per operation: when its job lets it start
@@ -77,14 +81,15 @@ def _first_choice(
     for slot in range(floor.firsts[machine], floor.stops[machine]):
         choice = floor.queued[slot]
         operation = floor.operations[choice]
-        if urgency.keys[operation] + urgency.waste_weight * max(floor.ready[operation] - now, 0) >= least:
+        rank = max(urgency.keys[operation], now) + urgency.handicaps[operation]
+        if rank + urgency.waste_weight * max(floor.ready[operation] - now, 0) >= least:
             continue
         setup = 0
         if last != NONE:
             setup = rules.setup_times[rules.setup_rows[floor.timetable.choices[last]] + rules.families[operation]]
         duration = shop.durations[choice]
         start, end = earliest(rules.calendars, machine, duration, floor.ready[operation], machine_free, setup)
-        score = urgency.keys[operation] + urgency.waste_weight * (start - now + floor.slowness[choice])
+        score = rank + urgency.waste_weight * (start - now + floor.slowness[choice])
         if score < least:
             least = score
             best = (choice, start, end)
@@ -100,6 +105,34 @@ def _soonest_start(rules: Rules, floor: _Floor, machine: int) -> int:
         if ready <= machine_free:
             break
     return NEVER if ready == NEVER else earliest(rules.calendars, machine, 1, ready, machine_free, 0).start
+
+
+@inlined
+def _leave_queue(shop: Shop, floor: _Floor, choice: int) -> None:
+    machine = shop.machines[choice]
+    floor.stops[machine] -= 1
+    replacement = floor.queued[floor.stops[machine]]
+    floor.queued[floor.slots[choice]] = replacement
+    floor.slots[replacement] = floor.slots[choice]
+    floor.slots[choice] = NONE
+
+
+@inlined
+def _is_better_elsewhere(
+    shop: Shop, rules: Rules, floor: _Floor, operation: int, taken: int, now: int, end: int
+) -> bool:
+    """Tell whether another machine would be done a whole duration sooner, as when this one is about to stop."""
+    for choice in range(shop.choice_starts[operation], shop.choice_starts[operation + 1]):
+        if choice != taken and floor.slots[choice] != NONE:
+            machine = shop.machines[choice]
+            duration = shop.durations[choice]
+            ready = max(floor.ready[operation], now)
+            if (
+                earliest(rules.calendars, machine, duration, ready, _machine_free(floor, machine), 0).end + duration
+                < end
+            ):
+                return True
+    return False
 
 
 @kernel
@@ -131,17 +164,17 @@ def _simulate(shop: Shop, rules: Rules, floor: _Floor, urgency: Urgency, arrival
 
         taken, start, end = _first_choice(shop, rules, floor, urgency, machine, now)
         operation = floor.operations[taken]
+        if _is_better_elsewhere(shop, rules, floor, operation, taken, now, end):
+            _leave_queue(shop, floor, taken)
+            continue
         timetable.choices[operation] = taken
         timetable.starts[operation] = start
         timetable.ends[operation] = end
         floor.lasts[machine] = operation
         _set_turn(floor, machine, end)
         for choice in range(shop.choice_starts[operation], shop.choice_starts[operation + 1]):
-            if urgency.is_allowed[choice]:
-                floor.stops[shop.machines[choice]] -= 1
-                replacement = floor.queued[floor.stops[shop.machines[choice]]]
-                floor.queued[floor.slots[choice]] = replacement
-                floor.slots[replacement] = floor.slots[choice]
+            if floor.slots[choice] != NONE:
+                _leave_queue(shop, floor, choice)
 
         job = shop.jobs[operation]
         if operation + 1 < shop.job_starts[job + 1]:
@@ -162,7 +195,7 @@ def dispatch(shop: Shop, rules: Rules, urgency: Urgency) -> Timetable:
         firsts=firsts,
         stops=firsts.copy(),
         queued=np.empty(shop.choice_count, np.int64),
-        slots=np.empty(shop.choice_count, np.int64),
+        slots=np.full(shop.choice_count, NONE),
         operations=shop.per_choice(np.arange(shop.operation_count)),
         slowness=shop.durations - shop.per_choice(shop.shortest_durations()),
         ready=np.empty(shop.operation_count, np.int64),

@@ -2,7 +2,7 @@
 
 from hopsolve.kinds.base import Model, Search, SearchThread
 from hopsolve.kinds.job_shop.parameters import Parameters
-from hopsolve.kinds.job_shop.ruled import bound, compiled_timing, exact, pacing, polish
+from hopsolve.kinds.job_shop.ruled import bound, compiled_timing, exact, mending, pacing
 from hopsolve.kinds.job_shop.ruled.context import RuledContext
 from hopsolve.kinds.job_shop.ruled.contradictions import require_no_contradiction
 from hopsolve.kinds.job_shop.ruled.energy import RuledShopEnergy, whole_energy
@@ -58,7 +58,7 @@ class RuledShopModel(Model[JobShop, Schedule]):
     def solution(self, state: ScoredTimetable) -> Schedule:
         translation = self._translation
         if self._polishes and state.score.violation == 0:
-            state = polish.closed_up(translation.shop, translation.rules, state)
+            state = mending.closed_up(translation.shop, translation.rules, state)
         return translation.schedule(state.timetable)
 
     def candidate(self, solution: Schedule) -> Candidate:

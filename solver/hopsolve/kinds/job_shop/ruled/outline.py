@@ -8,6 +8,9 @@ from hopsolve.kinds.job_shop.ruled.records import blank_graph
 from hopsolve.kinds.job_shop.ruled.rules import Rules
 from hopsolve.kinds.job_shop.shop import F64, Shop
 
+_TAIL_SHARE = 0.3  # of what its job needs after it, that counts as an operation's work
+_LEAST_WEIGHT = 1e-3  # in mean weights, so that a weight of 0 has a logarithm
+
 
 class Outline:
     """A shop with its rules, and what follows from them for any schedule. Times are in ticks."""
@@ -31,8 +34,20 @@ class Outline:
         self.last_ends = spans.latest_ends(shop, rules)
         self.tails = spans.job_tails(shop, rules)
         self.origin = int(self.first_starts.min())
+        room = self.last_ends - self.origin
+        self.has_tight_limit = room < room.max() / 2  # not merely the end of all calendars
 
         self.blank_graph = blank_graph(shop, rules)
+
+    def handicaps(self, lookahead: float) -> F64:
+        """Per operation: `log(its work / its job's weight)`, in units of so many mean durations.
+
+        An operation with a limit has the least of all.
+        """
+        weights = np.maximum(self.rules.weights / self.mean_weight, _LEAST_WEIGHT)[self.shop.jobs]
+        handicaps: F64 = np.log((_TAIL_SHARE * self.tails + self.shop.shortest_durations() + 1) / weights)
+        handicaps[self.has_tight_limit] = handicaps.min()
+        return lookahead * self.mean_duration * handicaps
 
 
 def _mean_setups(shop: Shop, rules: Rules) -> F64:

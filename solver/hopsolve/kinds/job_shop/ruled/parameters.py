@@ -58,6 +58,7 @@ class NetworkParameters:
     sure_output: float = 0.6  # a machine with more is taken. Otherwise the soonest end decides
     key_share: float = 0.5  # operations are ordered by the moment at which this share of their work is left
     dispatch_share: float = 0.2  # of decodings, that keep the machines busy. Crowded shops do better with that
+    lookahead: float = 4.0  # see `Outline.handicaps`
     waste_weight: float = 10.0  # see `dispatch.Urgency`
 
 
@@ -73,6 +74,7 @@ class PolishParameters:
     machine_share: float = 0.3  # of the moves of an operation with a choice, that change its machine
     restore_share: float = 0.25  # of the moves of an operation of the previous plan, that take it back or free it
     stray_share: float = 0.15  # that move any operation, critical or not
+    longest_path: int = 64  # in operations that can move. Those further back seldom help, and disturb the most
     farther: float = 0.4  # the chance that a shift passes one more neighbour
     first_penalty: float = 10.0  # in mean weights, per tick past a limit. It then follows how often one is passed
 

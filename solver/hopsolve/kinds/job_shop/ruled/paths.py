@@ -44,7 +44,7 @@ def trace(graph: Graph, operation: int, path: U32) -> int:
     """Follow what an operation waits for, and write those on the way that could go sooner to `path`. Count them."""
     none = len(graph.order)
     length = 0
-    while operation != none:
+    while operation != none and length < len(path):
         node = graph.nodes[u64(operation)]
         ready = job_free(graph, node, node.held_floor)
         is_queued = node.machine_before != none and graph.nodes[node.machine_before].end + node.setup > ready

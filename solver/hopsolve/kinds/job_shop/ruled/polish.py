@@ -12,15 +12,14 @@ import numpy as np
 
 from hopsolve.compiled.jit import U32, U64, i64, inlined, loop_kernel, u64
 from hopsolve.compiled.noise import below, uniform
-from hopsolve.kinds.job_shop.ruled import decode, moves, paths
 from hopsolve.kinds.job_shop.ruled import graph as graphs
+from hopsolve.kinds.job_shop.ruled import moves, paths
 from hopsolve.kinds.job_shop.ruled.calendars import Calendars
-from hopsolve.kinds.job_shop.ruled.decode import Preferences
 from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import PolishParameters
 from hopsolve.kinds.job_shop.ruled.records import BEST, CURRENT, Graph, graph_of
-from hopsolve.kinds.job_shop.ruled.rules import Rules, ScoredTimetable, held_in, scored
-from hopsolve.kinds.job_shop.shop import Shop, Timetable
+from hopsolve.kinds.job_shop.ruled.rules import ScoredTimetable, scored
+from hopsolve.kinds.job_shop.shop import Timetable
 from hopsolve.search.budget import CHUNK_SECONDS, Budget
 
 # The nominal cost of timing one operation, which is the unit of work.
@@ -31,8 +30,6 @@ _OPERATIONS_PER_COPY_WORK = 8
 _WORK_PER_TRY = 4
 _OPERATIONS_PER_STRAY = 24  # with more strays, the order is sorted again
 _TRIES_PER_PATH = 0.5  # per operation on it
-
-_CLOSING_PASSES = 3  # each opens gaps for the next
 
 _PENALTY_FACTOR = 1.25
 _MOST_PENALTY = 1e6  # in first penalties
@@ -161,7 +158,7 @@ class Annealing:
             random=random,
             suspects=np.flatnonzero(self._graph.nodes["is_special"]).astype(np.uint32),
             movable=np.flatnonzero(~rules.is_pinned).astype(np.uint32),
-            path=np.zeros(outline.shop.operation_count, np.uint32),
+            path=np.zeros(parameters.longest_path, np.uint32),
             mean_duration=outline.mean_duration,
             job_share=parameters.job_share,
             machine_share=parameters.machine_share,
@@ -202,17 +199,3 @@ class Annealing:
         """The violation and the cost of the best timetable."""
         cost, violation, makespan = self._graph.totals[BEST].item()
         return violation, cost + self._graph.makespan_weight * makespan
-
-
-def closed_up(shop: Shop, rules: Rules, state: ScoredTimetable) -> ScoredTimetable:
-    """Move operations into earlier gaps on their machines, so that none waits needlessly. The score gets no worse."""
-    for _ in range(_CLOSING_PASSES):
-        timetable = state.timetable
-        stays = held_in(rules, timetable) & (timetable.starts == rules.previous_starts)
-        closed = decode.list_schedule(
-            shop, rules, Preferences(timetable.starts.astype(np.float64), timetable.choices, stays)
-        )
-        if closed.score > state.score or np.array_equal(closed.timetable.starts, timetable.starts):
-            break
-        state = closed
-    return state

@@ -102,7 +102,8 @@ class ShopAnneal:
         if rules.has_moves or self._thread.rng.random() >= self._parameters.dispatch_share:
             return decode.list_schedule(shop, rules, preferences)
         budget.spend(dispatch.seconds(shop))
-        return decode.dispatched(shop, rules, preferences, self._parameters.waste_weight)
+        handicaps = self._outline.handicaps(self._parameters.lookahead)
+        return decode.dispatched(shop, rules, preferences, handicaps, self._parameters.waste_weight)
 
     def _next_stage(self, former: _Stage | None, seconds: float, stage_count: int) -> _Stage:
         outline = self._outline

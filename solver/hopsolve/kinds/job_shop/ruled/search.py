@@ -7,7 +7,7 @@ import numpy as np
 from hopsolve.compiled.noise import new_stream
 from hopsolve.kinds.base import Search, SearchThread
 from hopsolve.kinds.job_shop import genes
-from hopsolve.kinds.job_shop.ruled import construct, decode, polish
+from hopsolve.kinds.job_shop.ruled import construct, decode, mending, polish
 from hopsolve.kinds.job_shop.ruled.context import Phase, RuledContext
 from hopsolve.kinds.job_shop.ruled.decode import Preferences
 from hopsolve.kinds.job_shop.ruled.pacing import Pacing
@@ -157,6 +157,9 @@ class RuledSearch(Search):
                 yield scored(self._shop, rules, timetable)
             return
         budget.spend(decode.seconds(self._shop))
+        if start.score.violation > 0 and budget.left < self._pacing.walk_seconds() / 2:
+            start = mending.limits_first(self._outline, start)
+            yield start
         heat = self._pacing.heat(budget.left)
         yield from polish.Annealing(self._outline, start, self._parameters.polish, self._random, heat).improve(budget)
 
