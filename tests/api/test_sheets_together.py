@@ -81,7 +81,7 @@ def test_stops_may_be_listed_by_their_numbers(book):
     ],
 )
 def test_a_sheet_that_may_select_some_names_is_refused(book, sheets, refused):
-    with pytest.raises(InputError, match=f"add --ignore {refused}$"):
+    with pytest.raises(InputError, match=f"(?m)add --ignore {refused}$"):
         formats.read(book(**sheets))
 
 
@@ -153,7 +153,7 @@ def test_a_hidden_sheet_that_is_titled_as_a_limit_is_refused(tmp_path):
     book["Old"].sheet_state = "hidden"
     path = tmp_path / "shop.xlsx"
     book.save(path)
-    with pytest.raises(InputError, match=r"sheet 'Downtime': it is hidden, and downtime.*--ignore Downtime$"):
+    with pytest.raises(InputError, match=r"(?m)sheet 'Downtime': it is hidden, and downtime.*--ignore Downtime$"):
         formats.read(path)
     assert formats.read(path, ignore=["Downtime"]).check({"starts": [[0]], "machines": [[0]]}) == 5
 
