@@ -217,3 +217,9 @@ def test_rules_count_towards_a_servers_limit(fields, size):
 def test_a_shop_at_the_limit_can_be_planned_again():
     previous = [{"job": job, "machine": job} for job in (0, 1)]
     assert len(received(request_with(previous=previous), largest=2).previous) == 2
+
+
+def test_a_plain_shop_at_unix_times_tolerates_only_rounding():
+    shop = JobShop([[[0, 0.5], [1, 0.5]]], release_times=[1.7e9])
+    with pytest.raises(InputError, match="before job 0 operation 0 ends"):
+        shop.check({"starts": [[1.7e9, 1.7e9 + 0.4999]]})

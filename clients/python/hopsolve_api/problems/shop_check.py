@@ -32,7 +32,7 @@ class Check:
         self._timing = timing
         self._name = problem.operation_name
         self._time = problem.time_in_words
-        self._slack = np.full(len(timing.starts), float(self._rules.tolerance))
+        self._slack = np.full(len(timing.starts), float(self._rules.tolerance) if problem.has_rules else 0.0)
         if not (is_whole(timing.starts) and is_whole(timing.durations)):
             self._slack += _SLACK_ROUNDINGS * np.spacing(abs(timing.starts))
         self._lenient_starts = timing.starts + self._slack
