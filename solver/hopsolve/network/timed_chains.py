@@ -17,8 +17,7 @@ from hopsolve.compiled.runs import store_at
 from hopsolve.network import rules
 from hopsolve.network.chains import random_orders
 from hopsolve.network.driver import Steps
-
-SHARED_CLOCK = -1
+from hopsolve.network.timed_energy import SHARED_CLOCK, TimedChains, whole_runs
 
 _NOTHING = -1e30  # the log weight of an empty sum
 _OUT_OF_ORDER = 1e5  # the log weight that a chain loses where it leaves a window. Finite, as rounding may force it to
@@ -38,45 +37,6 @@ _add = inlined(rules.log_sum(minimum, maximum))
 _update_price = inlined(rules.chain_price(maximum))
 _up_1, _up_2, _up_4, _up_8 = map(runs.shift_up, (1, 2, 4, 8))
 _down_1, _down_2, _down_4, _down_8 = map(runs.shift_down, (1, 2, 4, 8))
-
-
-class Clocks(NamedTuple):
-    """A resource's own bins skip the time in which it stands still. Each table has `length` entries per clock."""
-
-    length: int
-    readings: I32  # per shared bin: the own bin
-    first_shared: I32  # per own bin: the first shared bin with that reading
-    last_shared: I32  # and the last
-
-
-class TimedChains(NamedTuple):
-    """A group has one neuron per option and finishing bin, and follows the group before it in its chain.
-
-    All widths are multiples of `LANES`.
-    """
-
-    chain_starts: I64  # chain c owns the groups from chain_starts[c] to chain_starts[c + 1]
-    group_starts: I64  # likewise the options of a group
-    # Per group, in shared bins.
-    group_first_bins: I64  # it finishes in `group_widths` bins from here
-    group_widths: I64
-    waits: I64  # before the next group may start
-    # Per option, in the bins of its resource.
-    first_bins: I64  # its neurons finish in consecutive bins from here
-    neuron_starts: I64  # like `group_starts`, for its neurons
-    lags: I64  # from its start to its finish
-    spans: I64  # it loads so many bins before its finish, at least 1
-    intensities: F64  # its load on each of them
-    resource_rows: I64  # the row of its resource's bin 0, in the loads and prices
-    clock_starts: I64  # where its resource's entries begin in `clocks`, or `SHARED_CLOCK`
-    bias_starts: I64  # where its neurons' entries begin in `costs`. Options that cost nothing share theirs
-    costs: F32  # what a neuron adds to the energy, in bins of overlap
-    clocks: Clocks
-    rows: int  # a multiple of `LANES`
-
-    @property
-    def neurons(self) -> int:
-        return int(self.neuron_starts[-1])
 
 
 class TimedState(NamedTuple):
@@ -384,11 +344,6 @@ def _sweep(
             price = _update_price(price, felt_load, jitter, tuning.price_memory, tuning.price_rate)
             store_at(state.prices, row, price)
             store_at(state.pressures, row, price + load)
-
-
-def whole_runs(counts: I64) -> I64:
-    """Round up to multiples of `LANES`."""
-    return -(-counts // LANES) * LANES
 
 
 def step_seconds(options: float, neurons: float, look_ups: float = 0, rows: float = 0) -> float:

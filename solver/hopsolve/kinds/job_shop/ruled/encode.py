@@ -12,7 +12,7 @@ from hopsolve.kinds.job_shop.ruled.outline import Outline
 from hopsolve.kinds.job_shop.ruled.parameters import NetworkParameters
 from hopsolve.kinds.job_shop.ruled.rules import NONE
 from hopsolve.kinds.job_shop.shop import starts_of_runs
-from hopsolve.network.timed_chains import SHARED_CLOCK, Clocks, TimedChains, whole_runs
+from hopsolve.network.timed_energy import SHARED_CLOCK, Clocks, TimedChains, whole_runs
 
 _SPARE_BINS = 2  # at the end of each window, for what rounding may add
 

@@ -7,7 +7,8 @@ from hopsolve.kinds.job_shop.decode import ANY_CHOICE
 from hopsolve.kinds.job_shop.ruled.decode import Preferences
 from hopsolve.kinds.job_shop.ruled.encode import BinnedShop, Windows
 from hopsolve.kinds.job_shop.ruled.parameters import NetworkParameters
-from hopsolve.network.timed_chains import SHARED_CLOCK, TimedChains, TimedState
+from hopsolve.network.timed_chains import TimedState
+from hopsolve.network.timed_energy import SHARED_CLOCK, TimedChains
 
 _LIKELY_OUTPUT = 0.05  # of the likeliest option's: one with less does not widen its operation's window
 
