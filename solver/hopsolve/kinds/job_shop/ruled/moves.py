@@ -12,6 +12,8 @@ from hopsolve.kinds.job_shop.ruled.rules import NONE
 
 _LOOKS_PER_MACHINE = 4  # for one of a machine's operations in the order, before its own list is followed instead
 _SEARCH_WORK = 4  # of finding a gap, in timings
+_JOB_MOVES_PER_GENTLE = 3  # one in so many takes only gaps that fit, which a calm re-plan needs
+_JOB_MOVES_PER_DEFERRAL = 3  # one in so many goes later, to make way for others
 _MOST_PUSH = 2.0  # in mean durations: how far a moving job's operation may delay the next
 _MOST_DEFERRAL = 4.0  # in mean durations: how much later than its end a moving job's first operation may be ready
 
@@ -180,9 +182,9 @@ def move_job(graph: Graph, calendars: Calendars, first: int, mean_duration: floa
     The moment is the soonest, or a random one before or after the operation's present time.
     """
     node = graph.nodes[u64(first)]
-    push = 0 if below(random, 3) == 0 else i64(_MOST_PUSH * mean_duration * uniform(random) ** 2)
+    push = 0 if below(random, _JOB_MOVES_PER_GENTLE) == 0 else i64(_MOST_PUSH * mean_duration * uniform(random) ** 2)
     ready = job_free(graph, node, node.floor)
-    defers = below(random, 3) == 0
+    defers = below(random, _JOB_MOVES_PER_DEFERRAL) == 0
     if defers:
         ready = node.end + i64(_MOST_DEFERRAL * mean_duration * uniform(random))
     elif below(random, 2) == 0:

@@ -25,8 +25,9 @@ from hopsolve.search.budget import CHUNK_SECONDS, Budget
 # The nominal cost of timing one operation, which is the unit of work.
 _TIMING_SECONDS = 1.7e-8
 _CALENDAR_SECONDS = 1.6e-8
-_FEWEST_TEMPERATURES = 12
-_OPERATIONS_PER_COPY_WORK = 8
+_FEWEST_TEMPERATURES = 12  # so that even the shortest anneal cools by degrees
+_OPERATIONS_PER_COPY_WORK = 8  # copying so many costs one timing
+_OPERATIONS_PER_SORT_WORK = 2  # likewise sorting
 _WORK_PER_TRY = 4
 _OPERATIONS_PER_STRAY = 24  # with more strays, the order is sorted again
 _TRIES_PER_PATH = 0.5  # per operation on it
@@ -137,7 +138,7 @@ def _anneal(
         _keep_if_best(graph, best)
         if tally.strays * _OPERATIONS_PER_STRAY > len(graph.order):
             graphs.sort(graph)
-            tally.work += len(graph.order) // 2
+            tally.work += len(graph.order) // _OPERATIONS_PER_SORT_WORK
     return was_valid
 
 

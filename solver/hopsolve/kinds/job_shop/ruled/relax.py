@@ -23,6 +23,7 @@ from hopsolve.network.timed_chains import TimedChainNetwork, TimedTuning
 from hopsolve.search.budget import Budget
 from hopsolve_api.options import Anneal
 
+_FEWEST_BINS = 2 * LANES  # of a mean window. With fewer, a step gets hardly any cheaper
 _FEWEST_STEPS = 2  # of a stage, even with no time for them
 _LEAST_MARGIN = 1.5  # of a window, in the bins of the stage before, which are all that is known of its middle
 
@@ -157,7 +158,9 @@ class ShopAnneal:
         look_up_share = float((outline.rules.calendars.of_machines[shop.machines] >= 0).mean())
         fixed = timed_chains.step_seconds(shop.choice_count, 0)
         per_neuron = timed_chains.step_seconds(shop.choice_count, 1, 2 * look_up_share) - fixed
-        neurons = np.clip((step_seconds - fixed) / per_neuron, 2 * LANES * shop.choice_count, parameters.most_neurons)
+        neurons = np.clip(
+            (step_seconds - fixed) / per_neuron, _FEWEST_BINS * shop.choice_count, parameters.most_neurons
+        )
         longest = float(windows.last_ends.max() - outline.origin)
         finest = max(outline.mean_duration / parameters.bins_per_duration, longest / parameters.most_bins, 1.0)
         return max(finest, ticks / float(neurons))
